@@ -1,0 +1,34 @@
+//! Rectangular grids.
+
+use houdini_lang::{Adt, ArrayRole, Example, Grouping, View, register};
+
+/// The cells above, to the left, to the right and below, where there are any.
+fn neighbours(grid: &Example<'_>) -> Result<View, String> {
+    let (rows, columns) = (grid.array("shape")[0], grid.array("shape")[1]);
+    if rows < 0 || columns < 0 || rows.checked_mul(columns) != Some(grid.size as i64) {
+        return Err(format!("`shape` says {rows} by {columns}, but the example has {} positions", grid.size));
+    }
+    let beside = |cell: i64| {
+        let (row, column) = (cell / columns, cell % columns);
+        [(row - 1, column), (row, column - 1), (row, column + 1), (row + 1, column)]
+            .into_iter()
+            .filter(|(row, column)| (0..rows).contains(row) && (0..columns).contains(column))
+            .map(|(row, column)| (row * columns + column) as usize)
+    };
+    Ok(View::groups((0..rows * columns).map(beside)))
+}
+
+/// The top-left cell, unless the data names another.
+fn roots(grid: &Example<'_>) -> Result<View, String> {
+    let root = grid.array("roots").first().map_or(0, |&root| root as usize);
+    Ok(View::group((grid.size > 0).then_some(root)))
+}
+
+register!(
+    Adt::new("grid", "cells in rows and columns, each joined to the four beside it")
+        .array("shape", ArrayRole::PerExample(2))
+        .optional_array("roots", ArrayRole::Position)
+        .view("order", Grouping::PerStructure, |grid| Ok(View::group(0..grid.size)))
+        .view("roots", Grouping::PerStructure, roots)
+        .view("neighbours", Grouping::PerElement, neighbours)
+);

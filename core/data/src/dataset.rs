@@ -1,0 +1,211 @@
+//! Data sets: from named arrays to typed examples.
+
+use std::{ops::Range, path::Path, sync::Arc};
+
+use houdini_lang::{Adt, Registry, Type};
+
+use crate::{
+    Arrays, DataError, Pool, Targets,
+    layer::{EDGE_FEATURES, Layer},
+};
+
+/// The arrays that cut positions into structures, innermost first.
+const OFFSETS: [&str; 2] = ["offsets", "outer_offsets"];
+
+/// The types that data must have. What is left out is inferred.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Expected<'a> {
+    /// The type of an example.
+    pub input: Option<&'a Type>,
+    /// The type of a target.
+    pub output: Option<&'a Type>,
+    /// Whether targets are read. If so they must be there.
+    pub labelled: bool,
+}
+
+impl<'a> Expected<'a> {
+    /// Data with targets, of whatever types it has.
+    pub const LABELLED: Self = Self { input: None, output: None, labelled: true };
+
+    /// Data that a program of type `ty` can run on.
+    pub fn input_of(ty: &'a Type) -> Self {
+        Self { input: ty.inputs().first(), output: None, labelled: false }
+    }
+
+    /// Data that a program of type `ty` can be scored on.
+    pub fn labelled_for(ty: &'a Type) -> Self {
+        Self { input: ty.inputs().first(), output: Some(ty.output()), labelled: true }
+    }
+}
+
+/// Examples of one type, perhaps with targets. Everything in it has been checked.
+#[derive(Debug)]
+pub struct Dataset {
+    origin: String,
+    pool: Arc<Pool>,
+    pub(crate) index: Vec<u32>,
+    /// Outermost first.
+    pub(crate) layers: Vec<Layer>,
+    targets: Option<Targets>,
+}
+
+impl Dataset {
+    /// Reads an `.npz` file.
+    pub fn read(path: &Path, expected: Expected<'_>, registry: &Registry) -> Result<Self, DataError> {
+        Self::from_arrays(&path.display().to_string(), Arrays::read(path)?, expected, registry)
+    }
+
+    /// Reads the arrays that an `.npz` file would hold. Errors call them `origin`.
+    pub fn from_arrays(
+        origin: &str,
+        mut arrays: Arrays,
+        expected: Expected<'_>,
+        registry: &Registry,
+    ) -> Result<Self, DataError> {
+        let pool = arrays.take("items").and_then(|items| Pool::new(items, expected.input.map(Type::payload)));
+        Self::over_pool(
+            origin,
+            Arc::new(pool.map_err(|cause| DataError::new(origin, cause))?),
+            &arrays,
+            expected,
+            registry,
+        )
+    }
+
+    /// Like [`from_arrays`](Self::from_arrays), with `pool` for `items`. Data sets that share a pool share frozen work.
+    pub fn over_pool(
+        origin: &str,
+        pool: Arc<Pool>,
+        arrays: &Arrays,
+        expected: Expected<'_>,
+        registry: &Registry,
+    ) -> Result<Self, DataError> {
+        let mut data = Self { origin: origin.into(), pool, index: Vec::new(), layers: Vec::new(), targets: None };
+        data.fill(arrays, expected, registry).map_err(|cause| DataError::new(origin, cause))?;
+        Ok(data)
+    }
+
+    fn fill(&mut self, arrays: &Arrays, expected: Expected<'_>, registry: &Registry) -> Result<(), String> {
+        refuse_near_misses(arrays, registry)?;
+        self.index = read_index(arrays, self.pool.len())?;
+        for (adt, offsets) in layer_kinds(arrays, expected.input, registry)?.into_iter().zip(OFFSETS) {
+            self.layers.insert(0, Layer::read(adt, arrays, offsets, self.len())?);
+        }
+        let found = self.input();
+        if let Some(needed) = expected.input
+            && found != needed.around(usize::MAX, found.payload().clone())
+        {
+            return Err(format!("it holds {found}, but {needed} is needed"));
+        }
+        if self.is_empty() {
+            return Err("it holds no examples".into());
+        }
+        if expected.labelled {
+            let target = arrays.get("target")?.ok_or_else(|| arrays.missing("target"))?;
+            let rows: Vec<usize> = (0..=self.layers.len()).map(|depth| self.span(0..self.len(), depth).len()).collect();
+            self.targets = Some(Targets::read(target, &found, &rows, expected.output)?);
+        }
+        Ok(())
+    }
+
+    /// The file or name that the data came from.
+    pub fn origin(&self) -> &str {
+        &self.origin
+    }
+
+    /// The number of examples.
+    pub fn len(&self) -> usize {
+        self.layers.first().map_or(self.index.len(), Layer::len)
+    }
+
+    /// Whether there are no examples.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The distinct items.
+    pub fn pool(&self) -> &Arc<Pool> {
+        &self.pool
+    }
+
+    /// The type of an example.
+    pub fn input(&self) -> Type {
+        self.layers.iter().rev().fold(self.pool.ty().clone(), |element, layer| layer.ty(element))
+    }
+
+    /// The targets, if they were read.
+    pub fn targets(&self) -> Option<&Targets> {
+        self.targets.as_ref()
+    }
+
+    /// The views that are empty in every example, such as `roots` for graphs that have none.
+    pub fn empty_views(&self) -> Vec<String> {
+        self.layers
+            .iter()
+            .flat_map(|layer| &layer.views)
+            .filter(|view| view.members.is_empty())
+            .map(|view| view.name.clone())
+            .collect()
+    }
+
+    /// The item at each position of an example.
+    pub fn items_of(&self, example: usize) -> &[u32] {
+        &self.index[self.span(example..example + 1, self.layers.len())]
+    }
+
+    /// What `examples` hold, `depth` layers down.
+    pub fn span(&self, examples: Range<usize>, depth: usize) -> Range<usize> {
+        self.layers[..depth].iter().fold(examples, |structures, layer| layer.elements_of(structures))
+    }
+}
+
+fn read_index(arrays: &Arrays, items: usize) -> Result<Vec<u32>, String> {
+    let Some(index) = arrays.indices("index")? else { return Ok((0..items as u32).collect()) };
+    match index.iter().position(|item| !(0..items as i64).contains(item)) {
+        Some(row) => Err(format!("`index`, row {row}: there is no item {}; `items` has {items} rows", index[row])),
+        None => Ok(index.into_iter().map(|item| item as u32).collect()),
+    }
+}
+
+/// The ADT of each layer, innermost first: as stated, or else the one that explains most arrays.
+fn layer_kinds<'a>(arrays: &Arrays, stated: Option<&Type>, registry: &'a Registry) -> Result<Vec<&'a Adt>, String> {
+    let required = |adt: &'a Adt| adt.arrays.iter().filter(|spec| spec.required);
+    let fitting = || registry.adts().filter(|adt| required(adt).all(|spec| arrays.has(&spec.name)));
+    let richest = fitting().map(|adt| required(adt).count()).max().unwrap_or(0);
+    let depth = if arrays.has(OFFSETS[1]) { 2 } else { usize::from(arrays.has(OFFSETS[0]) || richest > 0) };
+    let Some(stated) = stated else {
+        let needing = |count| match fitting().filter(|adt| required(adt).count() == count).collect::<Vec<_>>()[..] {
+            [only] => Ok(only),
+            ref several => {
+                let names: Vec<&str> = several.iter().map(|adt| adt.name.as_str()).collect();
+                Err(format!("its arrays fit the structures [{}]; state `input` in the task file", names.join(", ")))
+            }
+        };
+        return [richest, 0][..depth].iter().map(|&count| needing(count)).collect();
+    };
+    if stated.layers().len() != depth {
+        let have = [
+            "no `offsets`, so each item is an example",
+            "`offsets`, so each example is a structure",
+            "`outer_offsets`, so examples are nested",
+        ];
+        return Err(format!("it has {}, but {stated} is needed", have[depth]));
+    }
+    let known = |name: &&str| registry.adt(name).ok_or_else(|| format!("no plugin defines the structure `{name}`"));
+    stated.layers().iter().rev().map(known).collect()
+}
+
+/// Other arrays are ignored, but `edge` for `edges` would silently turn graphs into lists.
+fn refuse_near_misses(arrays: &Arrays, registry: &Registry) -> Result<(), String> {
+    let of_adts = registry.adts().flat_map(|adt| &adt.arrays).map(|spec| spec.name.as_str());
+    let known = ["index", "target", EDGE_FEATURES].into_iter().chain(OFFSETS).chain(of_adts);
+    let stem = |name: &str| {
+        name.trim_end_matches('s').replace("indice", "index").replace("edge_index", "edge").replace(['_', '-', ' '], "")
+    };
+    for missing in known.filter(|name| !arrays.has(name)) {
+        if let Some(similar) = arrays.by_name.keys().find(|name| stem(name) == stem(missing)) {
+            return Err(format!("there is an array `{similar}` but no `{missing}`; rename it, or leave it out"));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,107 @@
+//! Selections of examples.
+
+use std::sync::Arc;
+
+use houdini_lang::Type;
+
+use crate::{Batch, DataError, Dataset, Targets};
+
+/// A batch that is only run, not trained on, pads to at most this many places.
+const MAX_PADDED: usize = 1 << 14;
+
+/// Some of a data set's examples, in some order. It is cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Examples {
+    data: Arc<Dataset>,
+    rows: Arc<[u32]>,
+}
+
+impl From<Dataset> for Examples {
+    fn from(data: Dataset) -> Self {
+        Self { rows: (0..data.len() as u32).collect(), data: Arc::new(data) }
+    }
+}
+
+impl Examples {
+    /// The data set that they come from.
+    pub fn data(&self) -> &Dataset {
+        &self.data
+    }
+
+    /// Their numbers in that data set.
+    pub fn rows(&self) -> &[u32] {
+        &self.rows
+    }
+
+    /// How many there are.
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    /// Other examples of the same data set.
+    pub fn select(&self, rows: &[u32]) -> Self {
+        Self { data: self.data.clone(), rows: rows.into() }
+    }
+
+    /// Fails unless a program of type `ty` can run on these examples.
+    pub fn check_input(&self, ty: &Type) -> Result<(), DataError> {
+        match (ty.inputs(), self.data.input()) {
+            ([needed], found) if found.stands_for(needed) => Ok(()),
+            (_, found) => {
+                Err(DataError::new(self.data.origin(), format!("it holds {found}, but the program is a {ty}")))
+            }
+        }
+    }
+
+    /// The data set's targets.
+    ///
+    /// # Panics
+    /// If it was read without them.
+    pub fn targets(&self) -> &Targets {
+        self.data.targets().expect("these examples were read with their targets")
+    }
+
+    /// The target values of each example in turn.
+    pub fn each_target(&self) -> impl Iterator<Item = &[f32]> {
+        let (targets, depth) = (self.targets(), self.targets().depth());
+        self.rows.iter().map(move |&row| targets.rows(self.data.span(row as usize..row as usize + 1, depth)))
+    }
+
+    /// The item at every position of every example.
+    pub fn items(&self) -> impl Iterator<Item = u32> {
+        self.rows.iter().flat_map(|&row| self.data.items_of(row as usize)).copied()
+    }
+
+    /// How often an item stands in these examples, averaged over positions. It is 1 if none repeats.
+    pub fn item_reuse(&self) -> f64 {
+        let mut uses = vec![0u32; self.data.pool().len()];
+        self.items().for_each(|item| uses[item as usize] += 1);
+        let total = |power| uses.iter().map(|&count| f64::from(count).powi(power)).sum::<f64>().max(1.0);
+        total(2) / total(1)
+    }
+
+    /// All of them as one batch.
+    pub fn batch(&self) -> Batch<'_> {
+        Batch::new(&self.data, &self.rows)
+    }
+
+    /// All of them in order, in batches of about `positions`, that waste little on padding.
+    pub fn batches(&self, positions: usize) -> Vec<Batch<'_>> {
+        let (mut batches, mut start, mut total, mut widest) = (Vec::new(), 0, 0, 0);
+        for (at, &row) in self.rows.iter().enumerate() {
+            let size = self.data.items_of(row as usize).len().max(1);
+            if at > start && (total + size > positions || widest.max(size) * (at + 1 - start) > MAX_PADDED) {
+                batches.push(Batch::new(&self.data, &self.rows[start..at]));
+                (start, total, widest) = (at, 0, 0);
+            }
+            (total, widest) = (total + size, widest.max(size));
+        }
+        batches.push(Batch::new(&self.data, &self.rows[start..]));
+        batches
+    }
+}

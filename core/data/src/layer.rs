@@ -1,0 +1,185 @@
+//! One layer of structure over a whole data set: it shares arrays out to the ADT, and keeps its views.
+
+use std::ops::Range;
+
+use houdini_lang::{Adt, ArrayRole, ArraySpec, Example, Grouping, Type, View};
+
+use crate::{Arrays, NdArray};
+
+pub(crate) const EDGE_FEATURES: &str = "edge_features";
+
+/// A view of every structure. Members count from the start of their structure.
+#[derive(Debug)]
+pub(crate) struct StoredView {
+    pub name: String,
+    pub grouping: Grouping,
+    /// Where each group's members start, and where the last ends.
+    pub starts: Vec<usize>,
+    pub members: Vec<u32>,
+    /// Each member's row of edge features, if the view follows links.
+    pub links: Vec<u32>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Layer {
+    adt: String,
+    offsets: Vec<usize>,
+    pub views: Vec<StoredView>,
+    /// The width and values of the edge features.
+    pub edges: Option<(usize, Vec<f32>)>,
+}
+
+impl Layer {
+    /// Reads the structures that the array `offsets_name` cuts `elements` into.
+    pub fn read(adt: &Adt, arrays: &Arrays, offsets_name: &str, elements: usize) -> Result<Self, String> {
+        let offsets = read_offsets(arrays, offsets_name, elements)?;
+        let empty = |(name, grouping): (&str, Grouping)| StoredView {
+            name: name.into(),
+            grouping,
+            starts: vec![0],
+            members: Vec::new(),
+            links: Vec::new(),
+        };
+        let mut layer = Self { adt: adt.name.clone(), offsets, views: adt.views().map(empty).collect(), edges: None };
+        let mut shares = Vec::new();
+        for spec in &adt.arrays {
+            match arrays.get(&spec.name)? {
+                Some(array) => shares.push(Share::new(spec, array, &layer)?),
+                None if spec.required => {
+                    return Err(format!("a {} needs `{}`, but {}", adt.name, spec.name, arrays.missing(&spec.name)));
+                }
+                None => {}
+            }
+        }
+        let links = shares.iter().find(|share| share.spec.role == ArrayRole::Links);
+        if let (Some(links), Some(features)) = (links, arrays.get(EDGE_FEATURES)?) {
+            if features.shape.is_empty() || features.rows() != links.values.len() / 2 || features.width() == 0 {
+                return Err(format!(
+                    "`{EDGE_FEATURES}` has shape {:?}, but needs a row for each of the {} edges",
+                    features.shape,
+                    links.values.len() / 2
+                ));
+            }
+            layer.edges = Some((features.width(), features.floats(EDGE_FEATURES)?));
+        }
+        for structure in 0..layer.len() {
+            let span = layer.elements(structure);
+            let arrays = shares.iter().map(|share| Ok((share.spec.name.as_str(), share.of(structure, &span)?)));
+            let example = Example { size: span.len(), arrays: arrays.collect::<Result<_, String>>()? };
+            let views = adt.look_at(&example).map_err(|cause| format!("example {structure}: {cause}"))?;
+            let link_rows = links.map_or(&[][..], |links| &links.rows[structure]);
+            layer.views.iter_mut().zip(views).try_for_each(|(stored, view)| stored.append(&view, link_rows))?;
+        }
+        Ok(layer)
+    }
+
+    pub fn len(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    pub fn elements(&self, structure: usize) -> Range<usize> {
+        self.elements_of(structure..structure + 1)
+    }
+
+    pub fn elements_of(&self, structures: Range<usize>) -> Range<usize> {
+        self.offsets[structures.start]..self.offsets[structures.end]
+    }
+
+    pub fn ty(&self, element: Type) -> Type {
+        let edge = self.edges.as_ref().map_or(Type::UNIT, |(width, _)| Type::real(*width));
+        Type::Adt { name: self.adt.clone(), element: element.into(), edge: edge.into() }
+    }
+}
+
+impl StoredView {
+    fn append(&mut self, view: &View, link_rows: &[usize]) -> Result<(), String> {
+        for size in &view.sizes {
+            self.starts.push(self.starts[self.starts.len() - 1] + size);
+        }
+        self.members.extend(view.members.iter().map(|&member| member as u32));
+        for &link in &view.links {
+            self.links.push(
+                *link_rows
+                    .get(link)
+                    .ok_or_else(|| format!("the `{}` view names a link that does not exist", self.name))?
+                    as u32,
+            );
+        }
+        Ok(())
+    }
+}
+
+fn read_offsets(arrays: &Arrays, name: &str, elements: usize) -> Result<Vec<usize>, String> {
+    let offsets = arrays.indices(name)?.ok_or_else(|| arrays.missing(name))?;
+    if offsets.first() != Some(&0) || offsets.last() != Some(&(elements as i64)) {
+        let found = offsets
+            .first()
+            .zip(offsets.last())
+            .map_or("is empty".into(), |(first, last)| format!("runs from {first} to {last}"));
+        return Err(format!(
+            "`{name}` {found}, but must run from 0 to {elements}: where each example starts, then where the last ends"
+        ));
+    }
+    if let Some(row) = (1..offsets.len()).find(|&row| offsets[row] < offsets[row - 1]) {
+        return Err(format!("`{name}`, row {row}: {} is less than the {} before it", offsets[row], offsets[row - 1]));
+    }
+    Ok(offsets.into_iter().map(|offset| offset as usize).collect())
+}
+
+/// An array, and which of its rows belong to each structure.
+struct Share<'a> {
+    spec: &'a ArraySpec,
+    values: Vec<i64>,
+    width: usize,
+    rows: Vec<Vec<usize>>,
+}
+
+impl<'a> Share<'a> {
+    fn new(spec: &'a ArraySpec, array: &NdArray, layer: &Layer) -> Result<Self, String> {
+        let (name, values, structures) = (&spec.name, array.integers(&spec.name)?, layer.len());
+        let (row_count, width) = match spec.role {
+            ArrayRole::Shared => (array.rows(), array.width()),
+            ArrayRole::PerExample(width) => (structures, width),
+            ArrayRole::Position => (structures, 1),
+            ArrayRole::Links => (values.len() / 2, 2),
+        };
+        if values.len() != row_count * width || !values.is_empty() && array.rows() != row_count {
+            let rows = if spec.role == ArrayRole::Links { "edges".into() } else { row_count.to_string() };
+            return Err(format!("`{name}` has shape {:?}, but must have shape [{rows}, {width}]", array.shape));
+        }
+        let mut rows = vec![Vec::new(); structures];
+        for row in 0..row_count {
+            match spec.role {
+                ArrayRole::Shared => rows.iter_mut().for_each(|rows| rows.push(row)),
+                ArrayRole::PerExample(_) | ArrayRole::Position => rows[row].push(row),
+                ArrayRole::Links => {
+                    let (ends, all) = (&values[2 * row..2 * row + 2], layer.elements_of(0..structures));
+                    let Some(&end) = ends.iter().find(|&&end| all.contains(&(end as usize))) else {
+                        return Err(format!(
+                            "`{name}`, row {row}: {ends:?} is in no example; positions run from 0 up to {}",
+                            all.end
+                        ));
+                    };
+                    rows[layer.offsets.partition_point(|&offset| offset <= end as usize) - 1].push(row);
+                }
+            }
+        }
+        Ok(Self { spec, values, width, rows })
+    }
+
+    fn of(&self, structure: usize, span: &Range<usize>) -> Result<Vec<i64>, String> {
+        let cells = self.rows[structure]
+            .iter()
+            .flat_map(|&row| self.values[row * self.width..][..self.width].iter().map(move |&value| (row, value)));
+        let local = |(row, value): (usize, i64)| match self.spec.role {
+            ArrayRole::Shared | ArrayRole::PerExample(_) => Ok(value),
+            _ if span.contains(&(value as usize)) => Ok(value - span.start as i64),
+            _ => Err(format!(
+                "example {structure}, `{}` row {row}: position {value} is outside the example, which runs from {} up to {}; \
+                 positions count from the start of the file",
+                self.spec.name, span.start, span.end
+            )),
+        };
+        cells.map(local).collect()
+    }
+}

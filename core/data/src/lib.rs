@@ -1,0 +1,31 @@
+//! Data for houdini: task files, arrays, pools of items, splits, batches and metrics.
+//!
+//! A [`Dataset`] is a [`Pool`] of distinct items, the item at each position, and the layers of
+//! structure that group positions into examples. [`Examples`] is a cheap selection from one.
+
+mod arrays;
+mod batch;
+mod dataset;
+mod error;
+mod examples;
+mod layer;
+mod metrics;
+mod npy;
+mod pool;
+mod predictions;
+mod split;
+mod targets;
+mod task;
+mod task_file;
+
+pub use arrays::{Arrays, NdArray, Numbers};
+pub use batch::Batch;
+pub use dataset::{Dataset, Expected};
+pub use error::DataError;
+pub use examples::Examples;
+pub use metrics::{Metrics, Score};
+pub use pool::Pool;
+pub use predictions::Predictions;
+pub use targets::Targets;
+pub use task::Task;
+pub use task_file::read_tasks;

@@ -1,0 +1,97 @@
+//! The distinct items that examples are made of.
+
+use houdini_lang::{Atom, Type};
+
+use crate::{NdArray, Numbers};
+
+const MAX_CHANNELS: usize = 4;
+
+/// Items of one type. Bytes stay bytes until they are batched.
+#[derive(Debug)]
+pub struct Pool {
+    ty: Type,
+    items: NdArray,
+}
+
+impl Pool {
+    /// A pool of the rows of `items`, as `stated` if a type is stated.
+    ///
+    /// Images may be `[N,H,W]`, `[N,C,H,W]` or `[N,H,W,C]`. They all become `real[C,H,W]`.
+    pub fn new(items: NdArray, stated: Option<&Type>) -> Result<Self, String> {
+        if items.shape.is_empty() || items.width() == 0 {
+            return Err(format!("`items` has shape {:?}, but needs a row of numbers for each item", items.shape));
+        }
+        items.check_finite("items")?;
+        let (found, channels_last) = item_shape(&items.shape[1..]);
+        let (atom, shape, channels_last) = match stated {
+            None => (if let Numbers::Bools(_) = items.numbers { Atom::Bool } else { Atom::Real }, found, channels_last),
+            Some(Type::Tensor(atom, shape)) if item_shape(shape).0 == found => (*atom, found, channels_last),
+            Some(Type::Tensor(atom, shape)) if matches!(items.shape[1..], [h, w, c] if *shape == [c, h, w]) => {
+                (*atom, shape.clone(), true)
+            }
+            Some(stated) => {
+                let found = Type::Tensor(Atom::Real, found);
+                return Err(format!(
+                    "`items` has shape {:?}, so each item is a {found}, but {stated} is needed",
+                    items.shape
+                ));
+            }
+        };
+        let mut items = if channels_last { items.permuted(&[0, 3, 1, 2]) } else { items };
+        if atom != Atom::Real || !matches!(items.numbers, Numbers::Bytes(_) | Numbers::Floats(_)) {
+            let values = items.floats("items")?;
+            if let Some(at) = values.iter().position(|value| atom != Atom::Real && !(0.0..=1.0).contains(value)) {
+                return Err(format!("`items`, row {}: {} is not a probability", at / items.width(), values[at]));
+            }
+            items.numbers = values.into();
+        }
+        items.shape = [&[items.rows()], &shape[..]].concat();
+        Ok(Self { ty: Type::Tensor(atom, shape), items })
+    }
+
+    /// The type of one item.
+    pub fn ty(&self) -> &Type {
+        &self.ty
+    }
+
+    /// The number of items.
+    pub fn len(&self) -> usize {
+        self.items.rows()
+    }
+
+    /// Whether there are no items.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// All the items, images channels first.
+    pub fn items(&self) -> &NdArray {
+        &self.items
+    }
+
+    /// The shape and values of the items at `rows`.
+    pub fn gather(&self, rows: &[u32]) -> (Vec<usize>, Vec<f32>) {
+        let width = self.items.width();
+        let mut gathered = Vec::with_capacity(rows.len() * width);
+        for span in rows.iter().map(|&row| row as usize * width..(row as usize + 1) * width) {
+            match &self.items.numbers {
+                Numbers::Bytes(values) => gathered.extend(values[span].iter().map(|&value| f32::from(value))),
+                Numbers::Floats(values) => gathered.extend_from_slice(&values[span]),
+                _ => unreachable!("a pool holds bytes or floats"),
+            }
+        }
+        ([&[rows.len()], &self.items.shape[1..]].concat(), gathered)
+    }
+}
+
+/// The shape that items of this shape are given, and whether their channels come last.
+fn item_shape(shape: &[usize]) -> (Vec<usize>, bool) {
+    match *shape {
+        [] => (vec![1], false),
+        [height, width] => (vec![1, height, width], false),
+        [height, width, channels] if height > MAX_CHANNELS && channels <= MAX_CHANNELS => {
+            (vec![channels, height, width], true)
+        }
+        _ => (shape.to_vec(), false),
+    }
+}

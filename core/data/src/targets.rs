@@ -1,0 +1,92 @@
+//! What each example, or each element, should give.
+
+use std::ops::Range;
+
+use houdini_lang::{Atom, Type};
+
+use crate::{NdArray, Numbers};
+
+const MAX_CLASSES: usize = 65_536;
+
+/// The targets of a data set: a row for each example, or for each element.
+#[derive(Debug)]
+pub struct Targets {
+    ty: Type,
+    /// A class is stored as its number.
+    values: Vec<f32>,
+    width: usize,
+    whole: bool,
+}
+
+impl Targets {
+    /// `rows` has the number of examples, then of elements at each depth of `input`.
+    pub(crate) fn read(array: &NdArray, input: &Type, rows: &[usize], stated: Option<&Type>) -> Result<Self, String> {
+        let values = array.floats("target")?;
+        let whole = values.iter().all(|value| value.fract() == 0.0);
+        let stated = stated.cloned().map_or_else(|| infer(array, whole, input, rows), Ok)?;
+        let depth = stated.layers().len();
+        let (Type::Tensor(atom, shape), true) = (stated.payload(), input.layers().starts_with(&stated.layers())) else {
+            return Err(format!(
+                "no program turns {input} into {stated}: an output is one tensor an example, or one for each of its elements"
+            ));
+        };
+        let width = if *atom == Atom::Class { 1 } else { stated.width() };
+        if array.shape.is_empty() || (array.rows(), array.width()) != (rows[depth], width) {
+            let each = if depth == 0 { "example" } else { "element" };
+            return Err(format!(
+                "`target` has shape {:?}, but the output {stated} needs [{}, {width}]: a row for each {each}",
+                array.shape, rows[depth]
+            ));
+        }
+        let limit = if *atom == Atom::Bool { 2 } else { shape.first().copied().unwrap_or(MAX_CLASSES) };
+        let unfit = |value: &f32| *atom != Atom::Real && (value.fract() != 0.0 || !(0.0..limit as f32).contains(value));
+        if let Some(at) = values.iter().position(unfit) {
+            return Err(format!(
+                "`target`, row {}: {} is not a {}, which is a whole number from 0 to {}",
+                at / width,
+                values[at],
+                stated.payload(),
+                limit - 1
+            ));
+        }
+        let classes = || values.iter().fold(1.0, |most, &class| class.max(most)) as usize + 1;
+        let payload = if shape.is_empty() { Type::class(classes()) } else { stated.payload().clone() };
+        Ok(Self { ty: input.around(depth, payload), values, width, whole })
+    }
+
+    /// The output type.
+    pub fn ty(&self) -> &Type {
+        &self.ty
+    }
+
+    /// What the numbers mean.
+    pub fn atom(&self) -> Atom {
+        self.ty.tensors()[0].0
+    }
+
+    /// How many layers of structure down the rows are: 0 for one an example.
+    pub fn depth(&self) -> usize {
+        self.ty.layers().len()
+    }
+
+    /// Whether every target is a whole number.
+    pub fn are_whole(&self) -> bool {
+        self.whole
+    }
+
+    /// The values of some rows. A class is its number.
+    pub fn rows(&self, rows: Range<usize>) -> &[f32] {
+        &self.values[rows.start * self.width..rows.end * self.width]
+    }
+}
+
+fn infer(array: &NdArray, whole: bool, input: &Type, rows: &[usize]) -> Result<Type, String> {
+    let atom = match array.numbers {
+        Numbers::Bools(_) => Atom::Bool,
+        _ if !whole => Atom::Real,
+        _ => return Err("`target` holds whole numbers, which could be counts or classes; set `output` to \"real\", \"class\" or \"bool\" in the task file".into()),
+    };
+    let shape = if array.shape.len() > 1 { array.shape[1..].to_vec() } else { vec![1] };
+    let depth = rows.iter().position(|&count| count == array.rows()).unwrap_or(0);
+    Ok(input.around(depth, Type::Tensor(atom, shape)))
+}

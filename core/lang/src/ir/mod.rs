@@ -1,0 +1,23 @@
+//! The intermediate representation: a closed set of tensor operations in SSA form.
+//!
+//! Every plugin states its meaning by emitting it, and every back end reads nothing else. A node's
+//! shape is checked as it is added, so a [`Graph`] that exists is well formed.
+//!
+//! Loops have no nested bodies. A node is inside a loop exactly when it depends on one of that loop's
+//! [`Op::Step`] values, so whatever does not change between steps is outside by construction.
+
+mod analysis;
+mod array;
+mod form;
+mod graph;
+mod op;
+mod verify;
+
+pub use analysis::Traits;
+pub use array::{Array, Weights};
+pub use form::{Dim, Form, Kind};
+pub use graph::{Graph, Id, IrError, Node};
+pub use op::{Binary, Calibration, Init, Layout, Op, Reduction, Table, Unary};
+
+/// The version of the serialised IR. It goes up when the meaning or spelling of an op changes.
+pub const VERSION: u32 = 1;

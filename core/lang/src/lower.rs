@@ -1,0 +1,128 @@
+//! From a typed program to one IR graph.
+
+use std::sync::Arc;
+
+use crate::{
+    Argument, Head, Module, Request, Scope, Template, Term, Type,
+    ir::{Graph, Id, IrError, Op, Weights},
+    kit::input_forms,
+};
+
+/// Why a program has no IR.
+#[derive(Debug, thiserror::Error)]
+pub enum LowerError {
+    /// The program is not complete, or names something that is not in scope.
+    #[error("`{0}` is a hole, is unknown, or has a type that is left open")]
+    Incomplete(String),
+    /// A plugin panicked or emitted IR that does not verify.
+    #[error("plugin `{0}` failed at type {1}: {2}")]
+    Plugin(String, Type, String),
+    /// The pieces do not fit together.
+    #[error(transparent)]
+    Ir(#[from] IrError),
+}
+
+/// A program as IR, with what is needed to take its fresh modules out again once they are trained.
+#[derive(Clone, Debug)]
+pub struct Lowered {
+    /// The whole program.
+    pub graph: Graph,
+    /// Its fresh modules, in the order of [`Term::nodes`].
+    pub fresh: Vec<FreshModule>,
+}
+
+/// An untrained module inside a program.
+#[derive(Clone, Debug)]
+pub struct FreshModule {
+    /// Its family's name, numbered if the program has the family twice: `mlp`, `mlp2`.
+    pub label: String,
+    ty: Type,
+    template: Template,
+}
+
+impl FreshModule {
+    /// The trained module under `name`, then each reusable part of it under `name.PART`.
+    pub fn freeze(&self, name: &str, weights: &Weights) -> Result<Vec<Module>, IrError> {
+        let module = |name: String, output: &Type, graph: &Graph| {
+            let graph = graph.freeze(&|parameter| weights.get(&format!("{}.{parameter}", self.label)).cloned())?;
+            Ok(Module {
+                name,
+                ty: Type::Function(self.ty.inputs().to_vec(), output.clone().into()),
+                graph: Arc::new(graph),
+            })
+        };
+        let parts = self.template.parts.iter().map(|(part, ty, graph)| module(format!("{name}.{part}"), ty, graph));
+        std::iter::once(module(name.into(), self.ty.output(), &self.template.graph)).chain(parts).collect()
+    }
+}
+
+/// Asks each plugin in `term` for its IR, and splices the pieces into one verified graph.
+pub fn lower(term: &Term, scope: &Scope<'_>) -> Result<Lowered, LowerError> {
+    let mut fresh = Vec::new();
+    let piece = Piece::of(term, scope, &mut fresh)?;
+    let mut graph = Graph::default();
+    let inputs = input_forms(term.ty.inputs()).into_iter().enumerate();
+    let inputs: Vec<Id> =
+        inputs.map(|(position, form)| graph.add(Op::Input { position, form }, &[])).collect::<Result<_, _>>()?;
+    let outputs = piece.splice(&mut graph, &inputs)?;
+    Ok(Lowered { graph: graph.with_outputs(&outputs)?, fresh })
+}
+
+/// The IR of one node, and of its arguments. A piece that is called twice shares its weights.
+struct Piece {
+    graph: Arc<Graph>,
+    label: String,
+    arguments: Vec<Piece>,
+}
+
+impl Piece {
+    fn of(term: &Term, scope: &Scope<'_>, fresh: &mut Vec<FreshModule>) -> Result<Self, LowerError> {
+        let incomplete = || LowerError::Incomplete(term.to_string());
+        let (name, literal) = match &term.head {
+            Head::Operator(name, literal) if term.ty.is_ground() => (name, *literal),
+            Head::Library(name) => {
+                let graph = scope.module(name).ok_or_else(incomplete)?.graph.clone();
+                return Ok(Self { graph, label: String::new(), arguments: Vec::new() });
+            }
+            _ => return Err(incomplete()),
+        };
+        let arguments =
+            term.arguments.iter().map(|argument| Self::of(argument, scope, fresh)).collect::<Result<_, _>>()?;
+        let describe = |argument: &Arc<Term>| Argument {
+            ty: argument.ty.clone(),
+            reduction: scope.operator(&argument.head).and_then(|operator| operator.reduction()),
+        };
+        let request =
+            Request { ty: term.ty.clone(), literal, arguments: term.arguments.iter().map(describe).collect() };
+        let operator = scope.registry.operator(name, literal).ok_or_else(incomplete)?;
+        let failed = |cause| LowerError::Plugin(name.clone(), term.ty.clone(), cause);
+        let template = operator.template(request).map_err(failed)?;
+        if !term.fresh && template.graph.parameters().next().is_some() {
+            return Err(failed("only a module family may have weights".into()));
+        }
+        let labels = (1..).map(|count| if count == 1 { name.clone() } else { format!("{name}{count}") });
+        let label = labels
+            .into_iter()
+            .find(|label| fresh.iter().all(|other| other.label != *label))
+            .expect("numbers do not run out");
+        let graph = Arc::new(template.graph.clone());
+        if term.fresh {
+            fresh.push(FreshModule { label: label.clone(), ty: term.ty.clone(), template });
+        }
+        Ok(Self { graph, label, arguments })
+    }
+
+    fn splice(&self, into: &mut Graph, inputs: &[Id]) -> Result<Vec<Id>, IrError> {
+        self.graph.rewrite(into, &mut |into, op, operands| {
+            Ok(Some(match op {
+                Op::Input { position, .. } => vec![inputs[*position]],
+                Op::Call { argument, .. } => self.arguments[*argument].splice(into, operands)?,
+                Op::Parameter { name, shape, init } => {
+                    let name = format!("{}.{name}", self.label);
+                    vec![into.add(Op::Parameter { name, shape: shape.clone(), init: *init }, &[])?]
+                }
+                _ => return Ok(None),
+            }))
+        })
+    }
+}

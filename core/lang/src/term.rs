@@ -1,0 +1,59 @@
+//! Programs with a type at every node.
+
+use std::{fmt, sync::Arc};
+
+use crate::{Expr, Head, Type};
+
+/// A typed program. Subprograms are shared, so enumeration copies little.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Term {
+    /// What the root is.
+    pub head: Head,
+    /// Whether the root is a new module, with weights to train.
+    pub fresh: bool,
+    /// The type of the whole.
+    pub ty: Type,
+    /// The argument programs.
+    pub arguments: Vec<Arc<Term>>,
+}
+
+impl Term {
+    /// Every node, in the order of the text.
+    pub fn nodes(&self) -> Vec<&Term> {
+        std::iter::once(self).chain(self.arguments.iter().flat_map(|argument| argument.nodes())).collect()
+    }
+
+    /// The number of modules, primitives and combinators. Each `|>` counts as one.
+    pub fn size(&self) -> usize {
+        1 + self.arguments.iter().map(|argument| argument.size()).sum::<usize>()
+    }
+
+    /// The library modules that the program uses, each once.
+    pub fn reused(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        for node in self.nodes() {
+            if let Head::Library(name) = &node.head
+                && !names.contains(name)
+            {
+                names.push(name.clone());
+            }
+        }
+        names
+    }
+
+    /// The program as text would give it. Only fresh modules need their output type stated.
+    pub fn to_expr(&self) -> Expr {
+        Expr {
+            head: self.head.clone(),
+            output: Some(self.ty.output().clone()).filter(|output| self.fresh && output.is_ground()),
+            arguments: self.arguments.iter().map(|argument| argument.to_expr()).collect(),
+            span: 0..0,
+        }
+    }
+}
+
+impl fmt::Display for Term {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_expr().fmt(f)
+    }
+}

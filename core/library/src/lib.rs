@@ -1,0 +1,14 @@
+//! The library: what earlier tasks learned, frozen, in a directory.
+//!
+//! `library.toml` lists tasks and modules. `objects/` has a safetensors file for each module, named
+//! by its hash, with the module's IR beside its weights. Files are written whole and then renamed,
+//! under a lock, and the manifest goes last, so a reader never sees half a task.
+
+mod error;
+mod manifest;
+mod object;
+mod store;
+
+pub use error::LibraryError;
+pub use manifest::{FORMAT, ModuleRecord, TaskRecord};
+pub use store::{Library, write_atomically};

@@ -1,0 +1,85 @@
+//! `library.toml`.
+
+use std::collections::BTreeMap;
+
+use houdini_lang::Type;
+use serde::{Deserialize, Serialize};
+
+/// The version of the library format that this release writes, and the newest that it reads.
+pub const FORMAT: u32 = 1;
+
+/// A stored function: a task's whole program, a module trained in it, or a part of one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ModuleRecord {
+    /// Its name after `lib.`.
+    pub name: String,
+    /// Its type.
+    #[serde(rename = "type")]
+    pub ty: Type,
+    /// How many numbers it holds.
+    pub weights: usize,
+    /// The BLAKE3 hash of its file.
+    pub object: String,
+}
+
+/// A task that was learned.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TaskRecord {
+    /// The task's name.
+    pub name: String,
+    /// 1 the first time that the name is learned, then 2, and so on. The library sets it.
+    pub version: usize,
+    /// The winning program.
+    pub program: String,
+    /// The same program with each fresh module under its name in the library.
+    pub frozen: String,
+    /// The modules of earlier tasks that it uses.
+    pub reused: Vec<String>,
+    /// The seed of the search.
+    pub seed: u64,
+    /// Its metrics on validation data.
+    pub validation: BTreeMap<String, f64>,
+    /// Its metrics on test data, if the task had any.
+    pub test: BTreeMap<String, f64>,
+    /// The whole program, under the task's name, and then its new modules. The library sets them.
+    #[serde(rename = "module")]
+    pub modules: Vec<ModuleRecord>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    pub format: u32,
+    #[serde(rename = "task", default)]
+    pub tasks: Vec<TaskRecord>,
+}
+
+impl Default for Manifest {
+    fn default() -> Self {
+        Self { format: FORMAT, tasks: Vec::new() }
+    }
+}
+
+impl Manifest {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        #[derive(Deserialize)]
+        struct Header {
+            format: u32,
+        }
+        let Header { format } = toml::from_str(text).map_err(|error| error.to_string())?;
+        if format > FORMAT {
+            return Err(format!(
+                "it has library format {format}, and this houdini reads up to {FORMAT}; upgrade houdini"
+            ));
+        }
+        let manifest: Self = toml::from_str(text).map_err(|error| error.to_string())?;
+        for task in &manifest.tasks {
+            if task.modules.first().is_none_or(|whole| whole.name != task.name) {
+                return Err(format!("the task `{}` does not list its program as its first module", task.name));
+            }
+            if let Some(module) = task.modules.iter().find(|module| blake3::Hash::from_hex(&module.object).is_err()) {
+                return Err(format!("the object of `{}` is not a hash", module.name));
+            }
+        }
+        Ok(manifest)
+    }
+}

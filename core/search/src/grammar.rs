@@ -1,0 +1,193 @@
+//! The ways to fill a hole of a given type.
+
+use std::collections::BTreeSet;
+
+use houdini_lang::{Bound, Head, Language, Law, Literal, LiteralKind, Operator, OperatorKind, Scope, Type, Unifier};
+
+/// The width of the one vector type that is always offered between stages.
+const HIDDEN: usize = 16;
+/// A fresh step may keep a state of its input's type, up to this width.
+const WIDEST_STATE: usize = 64;
+
+/// One way to fill a hole: a head, and the types of the holes that it leaves.
+#[derive(Clone, Debug)]
+pub struct Production {
+    /// What goes in the hole.
+    pub head: Head,
+    /// Whether that is a new module.
+    pub fresh: bool,
+    /// The types of its arguments.
+    pub arguments: Vec<Type>,
+    /// Whether it would depend on how an unordered structure is numbered, unless its first argument is a reduction.
+    pub reads_numbering: bool,
+}
+
+/// The typed grammar for one goal. It is finite because values between stages come from a finite set of types.
+pub struct Grammar<'a> {
+    scope: Scope<'a>,
+    /// What may pass between stages, under any of the input's layers.
+    payloads: BTreeSet<Type>,
+    /// What a fresh module may output.
+    learnable: BTreeSet<Type>,
+    empty_views: Vec<String>,
+}
+
+impl<'a> Grammar<'a> {
+    /// The grammar of programs of type `goal`.
+    pub fn new(scope: Scope<'a>, goal: &Type) -> Self {
+        let mut learnable =
+            BTreeSet::from([Type::real(1), Type::bool(), Type::real(HIDDEN), goal.output().payload().clone()]);
+        let module_inputs = || scope.modules.iter().flat_map(|module| module.ty.inputs()).map(Type::payload);
+        learnable.extend(
+            module_inputs()
+                .filter(|ty| matches!(ty, Type::Tensor(_, shape) if matches!(shape[..], [..=WIDEST_STATE])))
+                .cloned(),
+        );
+        let module_outputs = scope.modules.iter().map(|module| module.ty.output().payload());
+        let given = goal
+            .inputs()
+            .iter()
+            .map(Type::payload)
+            .chain(module_outputs)
+            .filter(|ty| matches!(ty, Type::Tensor(_, shape) if shape.len() == 1));
+        Self { scope, payloads: given.chain(&learnable).cloned().collect(), learnable, empty_views: Vec::new() }
+    }
+
+    /// Lets these payload types pass between stages too, and lets fresh modules output them.
+    pub fn allow(&mut self, payloads: impl IntoIterator<Item = Type>) {
+        for payload in payloads {
+            self.learnable.insert(payload.clone());
+            self.payloads.insert(payload);
+        }
+    }
+
+    /// Leaves out the operators that need any of these views, which the data has nothing in.
+    pub fn without_views(self, empty_views: Vec<String>) -> Self {
+        Self { empty_views, ..self }
+    }
+
+    /// The plugins and modules that it draws on.
+    pub fn scope(&self) -> Scope<'a> {
+        self.scope
+    }
+
+    /// The payload types that may pass between stages.
+    pub fn payloads(&self) -> impl Iterator<Item = &Type> {
+        self.payloads.iter()
+    }
+
+    /// Every way to fill a hole of type `hole`.
+    pub fn productions(&self, hole: &Type) -> Vec<Production> {
+        let modules = self.scope.modules.iter().filter(|module| fits(&mut Unifier::default(), &module.ty, hole));
+        let leaf = |name: &String| Production {
+            head: Head::Library(name.clone()),
+            fresh: false,
+            arguments: Vec::new(),
+            reads_numbering: false,
+        };
+        let needs_empty_view = |operator: &Operator| {
+            operator
+                .signature()
+                .bounds
+                .iter()
+                .any(|(_, bound)| matches!(bound, Bound::View(view) if self.empty_views.contains(view)))
+        };
+        let operators = self.scope.registry.operators().filter(|operator| !needs_empty_view(operator));
+        modules
+            .map(|module| leaf(&module.name))
+            .chain(operators.flat_map(|operator| self.uses_of(operator, hole)))
+            .collect()
+    }
+
+    /// The ways in which one operator fills a hole.
+    pub(crate) fn uses_of(&self, operator: &Operator, hole: &Type) -> Vec<Production> {
+        let fresh = operator.kind == OperatorKind::Family;
+        let argument_lists = match fresh {
+            true if self.may_learn(hole) && operator.proposes(hole) => vec![Vec::new()],
+            true => Vec::new(),
+            false => self.argument_types(operator, hole),
+        };
+        let literals = match &operator.literal {
+            None => vec![None],
+            Some(LiteralKind::Size) => vec![Some(Literal::Size)],
+            Some(LiteralKind::Count(counts)) => counts.iter().map(|&count| Some(Literal::Number(count))).collect(),
+            Some(LiteralKind::Width) if *hole.output() == Type::real(hole.output().width()) => {
+                vec![Some(Literal::Number(hole.output().width()))]
+            }
+            Some(LiteralKind::Width) => Vec::new(),
+        };
+        let registry = self.scope.registry;
+        let outermost = hole.inputs().first().and_then(|input| registry.adt(input.layers().first()?));
+        let reads_numbering = registry.language() == Language::Full
+            && operator.laws.contains(&Law::ReadsOrder)
+            && outermost.is_some_and(|adt| adt.unordered);
+        let production = |literal, arguments: &Vec<Type>| Production {
+            head: Head::Operator(operator.name.clone(), literal),
+            fresh,
+            arguments: arguments.clone(),
+            reads_numbering,
+        };
+        literals
+            .into_iter()
+            .flat_map(|literal| argument_lists.iter().map(move |arguments| production(literal, arguments)))
+            .collect()
+    }
+
+    fn may_learn(&self, hole: &Type) -> bool {
+        let output = hole.output().payload();
+        self.learnable.contains(output)
+            || output.width() <= WIDEST_STATE && hole.inputs().iter().any(|input| input.payload() == output)
+    }
+
+    /// The argument types of each instance of an operator's rule that has type `hole`.
+    fn argument_types(&self, operator: &Operator, hole: &Type) -> Vec<Vec<Type>> {
+        let mut unifier = Unifier::default();
+        let (arguments, result) = unifier.instantiate(operator.signature());
+        let matches =
+            if arguments.is_empty() { fits(&mut unifier, &result, hole) } else { unifier.unify(&result, hole) };
+        let mut instances = Vec::new();
+        if matches {
+            self.close(&unifier, &arguments, &self.intermediates(hole), &mut instances);
+        }
+        instances
+    }
+
+    /// Tries each intermediate type for each variable that the hole's type left open.
+    fn close(&self, unifier: &Unifier, arguments: &[Type], choices: &[Type], instances: &mut Vec<Vec<Type>>) {
+        if unifier.broken_bound(self.scope.registry).is_some() {
+            return;
+        }
+        let arguments: Vec<Type> = arguments.iter().map(|argument| unifier.resolve(argument)).collect();
+        let Some(variable) = arguments.iter().find_map(first_variable) else {
+            instances.extend(arguments.iter().all(Type::is_ground).then(|| arguments.clone()));
+            return;
+        };
+        for choice in choices {
+            let mut unifier = unifier.clone();
+            unifier.unify(variable, choice);
+            self.close(&unifier, &arguments, choices, instances);
+        }
+    }
+
+    /// No function makes structure, so a value inside a hole has some of its input's outer layers.
+    fn intermediates(&self, hole: &Type) -> Vec<Type> {
+        let input = hole.inputs().first().unwrap_or(hole);
+        let own_tuple = Some(input.payload())
+            .filter(|payload| matches!(payload, Type::Tuple(_)) && !self.payloads.contains(payload));
+        let payloads = || self.payloads.iter().chain(own_tuple);
+        (0..=input.layers().len())
+            .flat_map(|depth| payloads().map(move |payload| input.around(depth, payload.clone())))
+            .collect()
+    }
+}
+
+/// Whether a leaf of type `leaf` may stand in a hole, where a `bool` that comes in may be read as a `real`.
+fn fits(unifier: &mut Unifier, leaf: &Type, hole: &Type) -> bool {
+    leaf.inputs().len() == hole.inputs().len()
+        && unifier.unify(leaf.output(), hole.output())
+        && leaf.inputs().iter().zip(hole.inputs()).all(|(expected, given)| unifier.accept(expected, given))
+}
+
+fn first_variable(ty: &Type) -> Option<&Type> {
+    if let Type::Variable(_) = ty { Some(ty) } else { ty.parts().into_iter().find_map(first_variable) }
+}

@@ -1,0 +1,166 @@
+//! A training job, as plain data.
+
+use std::{ops::Range, sync::Arc};
+
+use houdini_data::Examples;
+use houdini_lang::ir::{Array, Graph, Init, Weights};
+use rand::{RngExt, SeedableRng, seq::SliceRandom};
+use rand_chacha::ChaCha8Rng;
+
+/// How a program is trained: AdamW, with a warm-up and then a linear decay to zero.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Recipe {
+    /// The length of the whole schedule.
+    pub steps: usize,
+    /// Examples a step.
+    pub batch: usize,
+    /// The peak learning rate.
+    pub learning_rate: f64,
+    /// Decoupled weight decay.
+    pub weight_decay: f64,
+}
+
+impl Recipe {
+    /// The recipe for a program with this many trained weights. `perceives` means that an element is costly.
+    pub fn choose(train: &Examples, weights: usize, perceives: bool) -> Self {
+        let mean_size = (train.items().count() as f64 / train.len() as f64).max(1.0);
+        let batch_of =
+            |positions: f64, least: usize| ((positions / mean_size).round() as usize).max(least).min(train.len());
+        let (batch, steps) = if perceives {
+            let batch = batch_of(64.0, 4);
+            let examples = (10 * train.len()).min((200_000.0 / mean_size) as usize);
+            (batch, (examples / batch).max(300))
+        } else {
+            let batch = batch_of(128.0, 16);
+            (batch, (3 * train.len() / batch).clamp(1_200, 5_000))
+        };
+        Self { steps, batch, learning_rate: if weights > 10_000 { 3e-3 } else { 1e-2 }, weight_decay: 0.01 }
+    }
+
+    /// The learning rate of a step, counting from 0.
+    pub fn rate_at(&self, step: usize) -> f64 {
+        let warm_up = (self.steps / 20).max(1);
+        let rising = (step + 1) as f64 / warm_up as f64;
+        let falling = self.steps.saturating_sub(step) as f64 / self.steps.saturating_sub(warm_up).max(1) as f64;
+        self.learning_rate * rising.min(falling)
+    }
+}
+
+/// Everything that training needs to go on from where it stopped.
+#[derive(Clone, Debug)]
+pub struct Job {
+    /// The program.
+    pub graph: Arc<Graph>,
+    /// How it is trained.
+    pub recipe: Recipe,
+    /// The number of steps done.
+    pub step: usize,
+    /// Every trained weight, end to end in the order of [`trained`](Self::trained).
+    pub weights: Vec<f32>,
+    /// Adam's first and second moments.
+    pub moments: [Vec<f32>; 2],
+    /// The mean of recent weights. It is what gets scored, since it varies far less from step to step.
+    pub average: Vec<f32>,
+    /// The scales and shifts that were measured before the first step.
+    pub calibrated: Weights,
+    seed: u64,
+    order_seed: u64,
+}
+
+impl Job {
+    /// A job with new weights.
+    ///
+    /// `seed` gives its weights and dropout. `order_seed` gives its batches: jobs that share it see
+    /// the same examples, which makes a race fairer and lets early rounds touch few items.
+    pub fn new(graph: Arc<Graph>, recipe: Recipe, seed: u64, order_seed: u64) -> Self {
+        let mut random = stream(seed, 0);
+        let mut weights = Vec::new();
+        for (_, shape, init) in graph.parameters() {
+            let count = shape.iter().product();
+            match init {
+                Init::Zeros => weights.extend(std::iter::repeat_n(0.0, count)),
+                Init::Uniform { fan_in } => {
+                    weights.extend((0..count).map(|_| random.random_range(-1.0..1.0) / (fan_in.max(1) as f32).sqrt()))
+                }
+                Init::Calibrated => {}
+            }
+        }
+        let zeros = vec![0.0; weights.len()];
+        Self {
+            graph,
+            recipe,
+            step: 0,
+            average: weights.clone(),
+            weights,
+            moments: [zeros.clone(), zeros],
+            calibrated: Weights::new(),
+            seed,
+            order_seed,
+        }
+    }
+
+    /// The new job with each weight that `initial` has, under the same name and shape, taken from there.
+    pub fn starting_from(mut self, initial: &Weights) -> Self {
+        let given = |(name, shape, span): (&str, &[usize], Range<usize>)| {
+            Some((span, initial.get(name).filter(|array| array.shape() == shape)?))
+        };
+        for (span, array) in self.trained().filter_map(given).collect::<Vec<_>>() {
+            self.weights[span].copy_from_slice(array.values());
+        }
+        Self { average: self.weights.clone(), ..self }
+    }
+
+    /// The name and shape of each trained parameter, and where it lies in [`weights`](Self::weights).
+    pub fn trained(&self) -> impl Iterator<Item = (&str, &[usize], Range<usize>)> {
+        self.graph.parameters().filter(|(.., init)| *init != Init::Calibrated).scan(0, |start, (name, shape, _)| {
+            let span = *start..*start + shape.iter().product::<usize>();
+            *start = span.end;
+            Some((name, shape, span))
+        })
+    }
+
+    /// The weights to score and to keep.
+    pub fn result(&self) -> Weights {
+        let trained =
+            self.trained().map(|(name, shape, span)| (name.to_owned(), Array::new(shape, &self.average[span])));
+        trained.chain(self.calibrated.clone()).collect()
+    }
+
+    /// The random stream for a step's dropout.
+    pub fn random_at(&self, step: usize) -> ChaCha8Rng {
+        stream(self.seed, step + 1)
+    }
+
+    /// The examples of each of `steps`.
+    pub fn batches(&self, examples: &Examples, steps: Range<usize>) -> Vec<Vec<u32>> {
+        let size = self.recipe.batch.clamp(1, examples.len());
+        let per_epoch = examples.len() / size;
+        let mut order: Option<(usize, Vec<u32>)> = None;
+        let batch = |step: usize| {
+            let epoch = step / per_epoch;
+            order.take_if(|(shuffled_for, _)| *shuffled_for != epoch);
+            let (_, rows) = order.get_or_insert_with(|| (epoch, self.shuffled(examples, epoch)));
+            rows[step % per_epoch * size..][..size].to_vec()
+        };
+        steps.map(batch).collect()
+    }
+
+    /// The examples that calibration measures: the first that training will see.
+    pub fn sample(&self, examples: &Examples) -> Vec<u32> {
+        let mut rows = self.shuffled(examples, 0);
+        rows.truncate(8 * self.recipe.batch);
+        rows
+    }
+
+    fn shuffled(&self, examples: &Examples, epoch: usize) -> Vec<u32> {
+        let mut rows = examples.rows().to_vec();
+        rows.shuffle(&mut stream(self.order_seed, epoch));
+        rows
+    }
+}
+
+fn stream(seed: u64, number: usize) -> ChaCha8Rng {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    random.set_stream(number as u64);
+    random
+}

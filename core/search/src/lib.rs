@@ -1,0 +1,23 @@
+//! Search: enumerate typed programs, race them, and select on validation data.
+//!
+//! Training itself is behind [`Trainer`], so this crate links nothing native.
+
+mod candidate;
+mod grammar;
+mod job;
+mod options;
+mod outcome;
+mod queue;
+mod race;
+mod search;
+mod select;
+mod space;
+mod trainer;
+
+pub use grammar::{Grammar, Production};
+pub use job::{Job, Recipe};
+pub use options::{Event, Observer, Options};
+pub use outcome::{Outcome, SearchError, Stop, Tried};
+pub use search::{Problem, search};
+pub use space::{Space, TooMany, count_untyped};
+pub use trainer::{Budget, Failure, Trainer};

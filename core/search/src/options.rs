@@ -1,0 +1,51 @@
+//! How a search is steered, and how it reports progress.
+
+use std::time::Duration;
+
+use houdini_data::Metrics;
+use houdini_lang::{Language, Program, Term, ir::Weights};
+
+/// The settings of a search. The defaults suit most tasks.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Decides the validation split, the initial weights and the batches.
+    pub seed: u64,
+    /// Which operators may be used.
+    pub language: Language,
+    /// How long the search may go on. Without it, the search stops when gains level off.
+    pub time: Option<Duration>,
+    /// Only programs that fill in this one's holes are tried.
+    pub sketch: Option<Program>,
+    /// The length of each candidate's training schedule, in place of one chosen from the data.
+    pub steps: Option<usize>,
+    /// The search stops once the validation RMSE, or share of errors, is at most this.
+    pub target_error: Option<f64>,
+    /// Where fresh modules start, in place of random weights, wherever a name and shape match.
+    pub initial_weights: Weights,
+}
+
+/// Something that happened in a search.
+#[derive(Clone, Copy, Debug)]
+pub enum Event<'a> {
+    /// A round of a race begins.
+    Round {
+        /// How many candidates are in it.
+        candidates: usize,
+        /// How many steps they will take in all.
+        steps: usize,
+    },
+    /// A candidate took a training step.
+    Step,
+    /// A candidate was scored.
+    Scored {
+        /// The candidate.
+        program: &'a Term,
+        /// How long it has trained.
+        steps: usize,
+        /// Its best metrics so far.
+        validation: Metrics,
+    },
+}
+
+/// Is told of each [`Event`], from any thread.
+pub type Observer<'a> = dyn Fn(Event<'_>) + Sync + 'a;

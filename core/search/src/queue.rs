@@ -1,0 +1,129 @@
+//! The order in which programs are tried: by the cost of training them, and then simplest first.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use houdini_lang::{Expr, Head, Law, Program, Scope, Term, Type, lower};
+
+use crate::Space;
+
+/// From this many multiply-adds an element, a fresh module counts as perception.
+const PERCEPTION: usize = 200_000;
+/// How many programs are ranked before any is tried. Ranking is far cheaper than training.
+const LOOKAHEAD: usize = 3_000;
+/// Programs are listed up to this size, beyond what a sketch spells out.
+const LARGEST: usize = 12;
+/// A learned step that feeds on its own results tends to fail on longer inputs.
+const RECURRENCE_COST: f64 = 3.0;
+
+/// How much a program costs to try.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Tier {
+    /// There is nothing to train.
+    Frozen,
+    /// Small modules are trained, after any frozen prefix.
+    Light,
+    /// Perception is trained.
+    Heavy,
+}
+
+/// A program that is waiting its turn.
+pub(crate) struct Entry {
+    pub term: Arc<Term>,
+    pub tier: Tier,
+    /// Roughly a description length: nodes, plus a third of the bits in each fresh module's number of weights.
+    pub complexity: f64,
+}
+
+pub(crate) struct Queue<'a> {
+    space: Space<'a>,
+    scope: Scope<'a>,
+    goal: Type,
+    sketch: Option<Expr>,
+    /// The subprograms of earlier winners. Each counts as one node, having proved itself.
+    idioms: HashSet<String>,
+    /// The weights and the work of a fresh module.
+    modules: HashMap<Term, (usize, usize)>,
+    /// The simplest is last.
+    waiting: Vec<Entry>,
+    sizes: std::ops::RangeInclusive<usize>,
+}
+
+impl<'a> Queue<'a> {
+    pub fn new(space: Space<'a>, scope: Scope<'a>, goal: Type, sketch: Option<Expr>, winners: &[Program]) -> Self {
+        fn subprograms(expr: &Expr) -> Vec<String> {
+            expr.arguments.iter().flat_map(subprograms).chain([expr.to_string()]).collect()
+        }
+        let spelled_out = sketch.as_ref().map_or(0, |sketch| subprograms(sketch).len() - 1);
+        let idioms = winners.iter().flat_map(|winner| subprograms(&winner.root)).collect();
+        let sizes = 1..=spelled_out + LARGEST;
+        let mut queue =
+            Self { space, scope, goal, sketch, idioms, modules: HashMap::new(), waiting: Vec::new(), sizes };
+        while queue.waiting.len() < LOOKAHEAD && queue.list_next_size() {}
+        queue
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.waiting.is_empty()
+    }
+
+    pub fn has(&self, tier: Tier) -> bool {
+        self.waiting.iter().any(|entry| entry.tier == tier)
+    }
+
+    /// The simplest program of a tier that has not been handed out.
+    pub fn pop(&mut self, tier: Tier) -> Option<Entry> {
+        let entry = self.waiting.remove(self.waiting.iter().rposition(|entry| entry.tier == tier)?);
+        while self.waiting.len() < LOOKAHEAD && self.list_next_size() {}
+        Some(entry)
+    }
+
+    fn list_next_size(&mut self) -> bool {
+        let programs = self.sizes.next().map(|size| match &self.sketch {
+            Some(sketch) => self.space.completions(sketch, &self.goal, size),
+            None => self.space.programs(&self.goal, size),
+        });
+        let Some(Ok(programs)) = programs else {
+            self.sizes.by_ref().for_each(drop);
+            return false;
+        };
+        let mut entries: Vec<Entry> = programs.iter().rev().map(|term| self.rank(term)).collect();
+        entries.append(&mut self.waiting);
+        entries.sort_by(|a, b| b.complexity.total_cmp(&a.complexity));
+        self.waiting = entries;
+        true
+    }
+
+    fn rank(&mut self, term: &Arc<Term>) -> Entry {
+        let fresh = term.nodes().into_iter().filter(|node| node.fresh);
+        let tier =
+            fresh.map(|module| if self.measure(module).1 >= PERCEPTION { Tier::Heavy } else { Tier::Light }).max();
+        Entry { term: term.clone(), tier: tier.unwrap_or(Tier::Frozen), complexity: self.complexity(term, false) }
+    }
+
+    fn complexity(&mut self, term: &Term, in_loop: bool) -> f64 {
+        let loops = |law: &Law| matches!(law, Law::ReadsOrder | Law::Iterates);
+        let in_loop =
+            in_loop || self.scope.operator(&term.head).is_some_and(|operator| operator.laws.iter().any(loops));
+        if term.fresh {
+            return 1.0
+                + (self.measure(term).0.max(1) as f64).log2() / 3.0
+                + if in_loop { RECURRENCE_COST } else { 0.0 };
+        }
+        let may_be_idiom = || !self.idioms.is_empty() && term.nodes().iter().all(|node| !node.fresh);
+        if matches!(term.head, Head::Library(_)) || may_be_idiom() && self.idioms.contains(&term.to_string()) {
+            return 1.0;
+        }
+        1.0 + term.arguments.iter().map(|argument| self.complexity(argument, in_loop)).sum::<f64>()
+    }
+
+    fn measure(&mut self, module: &Term) -> (usize, usize) {
+        *self.modules.entry(module.clone()).or_insert_with(|| {
+            // A module that fails to lower is reported when its turn comes.
+            let graph = lower(module, &self.scope).map(|lowered| lowered.graph).unwrap_or_default();
+            (graph.trained_weights(), (0..graph.nodes().len()).map(|id| graph.work(id)).sum())
+        })
+    }
+}

@@ -1,0 +1,238 @@
+//! The search: waves of candidates, the cheapest kind first, until gains level off.
+
+use std::{collections::HashSet, time::Instant};
+
+use houdini_data::{Examples, Score};
+use houdini_lang::{Program, Scope, Type, check, lower};
+
+use crate::{
+    Grammar, Observer, Options, Outcome, SearchError, Space, Stop, Trainer, Tried,
+    candidate::Candidate,
+    queue::{Queue, Tier},
+    race::Track,
+    select::Judge,
+};
+
+/// A winner that leaves this share of the constant predictor's loss has solved the task.
+const SOLVED: f64 = 0.01;
+/// While a winner leaves more than this, one wave with no gain is not enough to give up.
+const POOR: f64 = 0.1;
+/// The share of a time limit that cheap candidates may take while fresh perception is untried.
+const CHEAP_SHARE: f64 = 0.4;
+
+/// What a search works from. It holds no test data.
+#[derive(Clone, Copy)]
+pub struct Problem<'a> {
+    /// The plugins and the library's modules.
+    pub scope: Scope<'a>,
+    /// The winners of earlier tasks, whose subprograms are tried early.
+    pub winners: &'a [Program],
+    /// The examples to train on.
+    pub train: &'a Examples,
+    /// The examples to select on.
+    pub validation: &'a Examples,
+}
+
+/// Finds the simplest program that is within noise of the best on validation data.
+pub fn search(
+    problem: Problem<'_>,
+    options: &Options,
+    trainer: &mut dyn Trainer,
+    observer: &Observer<'_>,
+) -> Result<Outcome, SearchError> {
+    let deadline = options.time.and_then(|time| Instant::now().checked_add(time));
+    let Problem { train, validation, .. } = problem;
+    let registry = problem.scope.registry.restricted_to(options.language);
+    let scope = Scope::new(&registry, problem.scope.modules);
+    let constant = Score::of_constant(train, validation);
+    let mut run = Run {
+        queue: queue(Problem { scope, ..problem }, options)?,
+        track: Track { train, validation, judge: Judge::new(&constant, validation), trainer, observer },
+        scope,
+        options,
+        seen: HashSet::new(),
+        tried: Vec::new(),
+        failures: Vec::new(),
+    };
+    let stop = run.explore(deadline);
+    run.conclude(stop, &constant)
+}
+
+fn queue<'a>(problem: Problem<'a>, options: &Options) -> Result<Queue<'a>, SearchError> {
+    let mut goal = Type::function(problem.train.data().input(), problem.train.targets().ty().clone());
+    let mut grammar = Grammar::new(problem.scope, &goal).without_views(problem.train.data().empty_views());
+    if let Some(sketch) = &options.sketch {
+        let typed =
+            check(sketch, Some(&goal), &problem.scope).map_err(|error| SearchError::Sketch(goal.clone(), error))?;
+        grammar.allow(typed.nodes().iter().map(|node| node.ty.output().payload().clone()).filter(Type::is_ground));
+        // A sketch that gives a `bool` may stand for a `real`.
+        goal = typed.ty;
+    }
+    let sketch = options.sketch.as_ref().map(|sketch| sketch.root.clone());
+    let queue = Queue::new(Space::new(grammar), problem.scope, goal.clone(), sketch, problem.winners);
+    if queue.is_empty() { Err(SearchError::NoProgram(goal)) } else { Ok(queue) }
+}
+
+struct Run<'a, 't> {
+    queue: Queue<'a>,
+    track: Track<'t>,
+    scope: Scope<'a>,
+    options: &'a Options,
+    /// The fingerprints of the graphs tried, since different texts can mean the same.
+    seen: HashSet<Vec<u64>>,
+    tried: Vec<Candidate>,
+    failures: Vec<(String, String)>,
+}
+
+impl Run<'_, '_> {
+    fn explore(&mut self, deadline: Option<Instant>) -> Stop {
+        let cheap_deadline = match (deadline, self.options.time) {
+            (Some(deadline), Some(time)) if self.queue.has(Tier::Heavy) => {
+                Some(deadline - time.mul_f64(1.0 - CHEAP_SHARE))
+            }
+            _ => deadline,
+        };
+        // Each tier has races of its own. Against frozen modules, fresh ones would lose every first round.
+        self.level_off(Tier::Light, cheap_deadline);
+        self.level_off(Tier::Heavy, deadline);
+        while deadline.is_some() && !self.queue.is_empty() && self.must_stop(deadline).is_none() {
+            self.wave(Tier::Light, deadline);
+            self.wave(Tier::Heavy, deadline);
+        }
+        self.must_stop(deadline).unwrap_or(match () {
+            () if self.queue.is_empty() => Stop::Exhausted,
+            () if self.unexplained() <= SOLVED => Stop::Solved,
+            () => Stop::LevelledOff,
+        })
+    }
+
+    fn level_off(&mut self, tier: Tier, deadline: Option<Instant>) {
+        let mut fruitless = 0;
+        while self.must_stop(deadline).is_none() {
+            let before = self.leader().and_then(|leader| Some(leader.best.as_ref()?.score.clone()));
+            self.wave(tier, deadline);
+            let after = self.leader().and_then(|leader| leader.best.as_ref());
+            let gained =
+                after.is_some_and(|after| before.is_none_or(|before| self.track.judge.beats(&after.score, &before)));
+            fruitless = if gained { 0 } else { fruitless + 1 };
+            let patience =
+                if self.unexplained() > POOR && (tier == Tier::Heavy || !self.queue.has(Tier::Heavy)) { 2 } else { 1 };
+            if self.unexplained() <= SOLVED || fruitless >= patience || !self.queue.has(tier) {
+                break;
+            }
+        }
+    }
+
+    /// Races the next programs of a tier. A light wave first scores some that need no training.
+    fn wave(&mut self, tier: Tier, deadline: Option<Instant>) {
+        if tier == Tier::Light {
+            let mut frozen = self.next_candidates(Tier::Frozen, 32);
+            self.track.score(&mut frozen.iter_mut().collect::<Vec<_>>());
+            self.tried.append(&mut frozen);
+        }
+        if self.must_stop(deadline).is_some() {
+            return;
+        }
+        let (entrants, places) = if tier == Tier::Heavy { (4, 1) } else { (24, 2) };
+        let mut field = self.next_candidates(tier, entrants);
+        let to_beat = self.leader().map_or(f64::INFINITY, Candidate::loss);
+        self.track.race(&mut field, places, to_beat, deadline);
+        self.tried.append(&mut field);
+    }
+
+    fn next_candidates(&mut self, tier: Tier, count: usize) -> Vec<Candidate> {
+        let mut candidates = Vec::new();
+        while candidates.len() < count
+            && let Some(entry) = self.queue.pop(tier)
+        {
+            match lower(&entry.term, &self.scope) {
+                Ok(lowered) if self.seen.insert(lowered.graph.fingerprint()) => {
+                    candidates.push(Candidate::new(entry, lowered, self.track.train, self.options))
+                }
+                Ok(_) => {}
+                Err(error) => self.failures.push((entry.term.to_string(), error.to_string())),
+            }
+        }
+        candidates
+    }
+
+    fn leader(&self) -> Option<&Candidate> {
+        self.tried.iter().min_by(|a, b| a.loss().total_cmp(&b.loss()))
+    }
+
+    fn unexplained(&self) -> f64 {
+        self.leader().map_or(f64::INFINITY, |leader| self.track.judge.unexplained(leader.loss()))
+    }
+
+    fn meets_target(&self, candidate: &Candidate) -> bool {
+        self.options
+            .target_error
+            .zip(candidate.best.as_ref())
+            .is_some_and(|(target, best)| best.score.metrics.headline() <= target)
+    }
+
+    fn must_stop(&self, deadline: Option<Instant>) -> Option<Stop> {
+        if self.tried.iter().any(|candidate| self.meets_target(candidate)) {
+            Some(Stop::TargetReached)
+        } else if self.leader().is_some_and(|leader| self.track.judge.is_exact(leader.loss())) {
+            Some(Stop::Solved)
+        } else {
+            deadline.is_some_and(|deadline| Instant::now() >= deadline).then_some(Stop::Time)
+        }
+    }
+
+    fn conclude(mut self, stop: Stop, constant: &Score) -> Result<Outcome, SearchError> {
+        let failed = self
+            .tried
+            .iter()
+            .filter_map(|candidate| Some((candidate.term.to_string(), candidate.failure.as_ref()?.to_string())));
+        self.failures.extend(failed);
+        self.tried.retain(|candidate| candidate.best.is_some());
+        self.tried.sort_by(|a, b| a.loss().total_cmp(&b.loss()));
+        let eligible: Vec<usize> = (0..self.tried.len())
+            .filter(|&at| stop != Stop::TargetReached || self.meets_target(&self.tried[at]))
+            .collect();
+        let Some(winner) =
+            self.track.judge.prefer(&eligible.iter().map(|&at| &self.tried[at]).collect::<Vec<_>>(), 1.0)
+        else {
+            return Err(self
+                .failures
+                .into_iter()
+                .next()
+                .map_or(SearchError::NoTime, |(program, cause)| SearchError::AllFailed(program, cause)));
+        };
+        let describe = |candidate: &Candidate| Tried {
+            program: candidate.term.to_string(),
+            size: candidate.term.size(),
+            steps: candidate.steps,
+            finished: candidate.finished,
+            validation: candidate.best.as_ref().map(|best| best.score.metrics).unwrap_or_default(),
+        };
+        let mut ranking: Vec<Tried> = self.tried.iter().map(describe).collect();
+        let mut smallest = usize::MAX;
+        let mut front: Vec<Tried> = ranking
+            .iter()
+            .filter(|tried| {
+                tried.size < smallest && {
+                    smallest = tried.size;
+                    true
+                }
+            })
+            .cloned()
+            .collect();
+        front.reverse();
+        ranking[..=eligible[winner]].rotate_right(1);
+        let Candidate { term, lowered, best, .. } = self.tried.swap_remove(eligible[winner]);
+        let weights = best.map(|best| best.weights).unwrap_or_default();
+        Ok(Outcome {
+            term,
+            lowered,
+            weights,
+            ranking,
+            front,
+            failures: self.failures,
+            constant: constant.metrics,
+            stop,
+        })
+    }
+}

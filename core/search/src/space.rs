@@ -1,0 +1,173 @@
+//! The complete programs of a grammar, smallest first.
+//!
+//! The programs of each type and size are listed once and shared by every larger program that has
+//! such a hole. A hole that nothing of the size left can fill ends its branch at once.
+
+use std::{collections::HashMap, rc::Rc, sync::Arc};
+
+use houdini_lang::{Expr, Head, Law, Operator, Scope, Term, Type};
+
+use crate::{Grammar, Production};
+
+const MAX_PROGRAMS: usize = 2_000_000;
+
+/// Listing programs of this size would take too much memory.
+#[derive(Debug, thiserror::Error)]
+#[error("there are over {MAX_PROGRAMS} programs and subprograms up to this size; ask for a smaller size")]
+pub struct TooMany;
+
+type Programs = Rc<[Arc<Term>]>;
+
+/// Lists the well-typed programs of a [`Grammar`].
+pub struct Space<'a> {
+    grammar: Grammar<'a>,
+    prune: bool,
+    productions: HashMap<Type, Rc<[Production]>>,
+    programs: HashMap<(Type, usize), Programs>,
+    listed: usize,
+}
+
+impl<'a> Space<'a> {
+    /// The programs that a search tries. Those that the operators' laws show to add nothing are left out.
+    pub fn new(grammar: Grammar<'a>) -> Self {
+        Self { grammar, prune: true, productions: HashMap::new(), programs: HashMap::new(), listed: 0 }
+    }
+
+    /// Every well-typed program, however redundant.
+    pub fn unpruned(grammar: Grammar<'a>) -> Self {
+        Self { prune: false, ..Self::new(grammar) }
+    }
+
+    /// The programs of exactly this type and size, in a fixed order.
+    pub fn programs(&mut self, ty: &Type, size: usize) -> Result<Programs, TooMany> {
+        let key = (ty.clone(), size);
+        if let Some(known) = self.programs.get(&key) {
+            return Ok(known.clone());
+        }
+        let mut found = Vec::new();
+        for production in self.productions_of(ty).iter() {
+            for arguments in self.argument_lists(&production.arguments, &[], size.saturating_sub(1))? {
+                if size > 0 && self.admits(production, ty, &arguments) {
+                    found.push(node(production, ty, arguments));
+                }
+            }
+        }
+        self.listed += found.len();
+        Ok(self.programs.entry(key).or_insert(found.into()).clone())
+    }
+
+    /// The programs of this type and size that fill in the holes of `sketch`. What it spells out is never pruned.
+    pub fn completions(&mut self, sketch: &Expr, ty: &Type, size: usize) -> Result<Programs, TooMany> {
+        if size == 0 || sketch.output.as_ref().is_some_and(|stated| stated != ty.output()) {
+            return Ok(Rc::default());
+        }
+        let productions = match &sketch.head {
+            Head::Hole => return self.programs(ty, size),
+            Head::Library(_) => {
+                self.productions_of(ty).iter().filter(|production| production.head == sketch.head).cloned().collect()
+            }
+            Head::Operator(name, literal) => {
+                let operator = self.grammar.scope().registry.operator(name, *literal);
+                operator.map(|operator| self.grammar.uses_of(&operator.with_literal(*literal), ty)).unwrap_or_default()
+            }
+        };
+        let mut found = Vec::new();
+        for production in productions.iter().filter(|production| production.head == sketch.head) {
+            let lists = self.argument_lists(&production.arguments, &sketch.arguments, size - 1)?;
+            found.extend(lists.into_iter().map(|arguments| node(production, ty, arguments)));
+        }
+        Ok(found.into())
+    }
+
+    fn productions_of(&mut self, ty: &Type) -> Rc<[Production]> {
+        self.productions.entry(ty.clone()).or_insert_with(|| self.grammar.productions(ty).into()).clone()
+    }
+
+    /// Every way to fill holes of these types with programs whose sizes add up to `size`.
+    fn argument_lists(
+        &mut self,
+        types: &[Type],
+        sketches: &[Expr],
+        size: usize,
+    ) -> Result<Vec<Vec<Arc<Term>>>, TooMany> {
+        let Some((last, earlier)) = types.split_last() else {
+            return Ok(if size == 0 { vec![Vec::new()] } else { Vec::new() });
+        };
+        let mut lists = Vec::new();
+        let least = if earlier.is_empty() { size.max(1) } else { 1 };
+        for last_size in least..=size.saturating_sub(earlier.len()) {
+            let beginnings = self.argument_lists(earlier, sketches, size - last_size)?;
+            if beginnings.is_empty() {
+                continue;
+            }
+            let endings = match sketches.get(earlier.len()) {
+                Some(sketch) => self.completions(sketch, last, last_size)?,
+                None => self.programs(last, last_size)?,
+            };
+            if self.listed + lists.len() + beginnings.len() * endings.len() > MAX_PROGRAMS {
+                return Err(TooMany);
+            }
+            for beginning in &beginnings {
+                lists.extend(endings.iter().map(|ending| beginning.iter().chain([ending]).cloned().collect()));
+            }
+        }
+        Ok(lists)
+    }
+
+    fn operator(&self, head: &Head) -> Option<&'a Operator> {
+        self.grammar.scope().operator(head)
+    }
+
+    fn obeys(&self, head: &Head, law: Law) -> bool {
+        self.operator(head).is_some_and(|operator| operator.laws.contains(&law))
+    }
+
+    fn admits(&self, production: &Production, ty: &Type, arguments: &[Arc<Term>]) -> bool {
+        let reduces = || arguments.first().and_then(|first| self.operator(&first.head)?.reduction()).is_some();
+        (!production.reads_numbering || reduces())
+            && !(self.prune && self.is_redundant(&production.head, ty, arguments))
+    }
+
+    fn is_redundant(&self, head: &Head, ty: &Type, arguments: &[Arc<Term>]) -> bool {
+        if let (true, [first, rest]) = (head.is_pipe(), arguments) {
+            let second = if rest.head.is_pipe() { &rest.arguments[0] } else { rest };
+            // Two fresh modules in a row are only a deeper module.
+            return first.head.is_pipe()
+                || first.fresh && second.fresh
+                || first.head == second.head && self.obeys(&first.head, Law::Fuses);
+        }
+        let name = self.operator(head).map(|operator| &operator.name);
+        let nests = |argument: &Arc<Term>| {
+            argument.nodes().iter().any(|node| matches!(&node.head, Head::Operator(inner, _) if Some(inner) == name))
+        };
+        self.obeys(head, Law::Iterates) && (ty.output().is_flat() || self.obeys(&arguments[0].head, Law::Fuses))
+            || self.obeys(head, Law::DoesNotNest) && arguments.iter().any(nests)
+    }
+}
+
+fn node(production: &Production, ty: &Type, arguments: Vec<Arc<Term>>) -> Arc<Term> {
+    Arc::new(Term { head: production.head.clone(), fresh: production.fresh, ty: ty.clone(), arguments })
+}
+
+/// How many programs of this size there are if only the number of arguments constrains them.
+pub fn count_untyped(scope: &Scope<'_>, size: usize) -> u128 {
+    let arities: Vec<usize> = scope
+        .registry
+        .operators()
+        .map(|operator| operator.signature().arguments.len())
+        .chain(scope.modules.iter().map(|_| 0))
+        .collect();
+    fn lists(counts: &[u128], length: usize, size: usize) -> u128 {
+        match length {
+            0 => u128::from(size == 0),
+            _ => (1..=size)
+                .map(|first| counts[first].saturating_mul(lists(counts, length - 1, size - first)))
+                .fold(0, u128::saturating_add),
+        }
+    }
+    let mut counts = vec![0];
+    for size in 1..=size {
+        counts.push(arities.iter().map(|&arity| lists(&counts, arity, size - 1)).fold(0, u128::saturating_add));
+    }
+    counts[size]
+}

@@ -1,0 +1,36 @@
+//! What a search needs of a back end.
+
+use std::time::Instant;
+
+use houdini_data::Examples;
+use houdini_lang::ir::Graph;
+
+use crate::Job;
+
+/// Why one job or model gave no result. The others go on.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Failure(pub String);
+
+/// When training must stop early, and who is told of each step.
+#[derive(Clone, Copy)]
+pub struct Budget<'a> {
+    /// No step starts after this.
+    pub deadline: Option<Instant>,
+    /// Called after each step, from any thread.
+    pub on_step: &'a (dyn Fn() + Sync),
+}
+
+/// Trains and runs IR. It is handed whole rounds, so that it can share frozen work and use every core.
+pub trait Trainer {
+    /// Advances each job to the step beside it.
+    fn train(
+        &mut self,
+        jobs: &mut [(&mut Job, usize)],
+        examples: &Examples,
+        budget: Budget<'_>,
+    ) -> Vec<Result<(), Failure>>;
+
+    /// The output rows of each frozen model, flattened.
+    fn predict(&mut self, models: &[&Graph], examples: &Examples) -> Vec<Result<Vec<f32>, Failure>>;
+}

@@ -1,0 +1,114 @@
+//! The trainer: it fills the cache for a round, and then spreads the round over the cores.
+
+use houdini_data::{Batch, Examples};
+use houdini_lang::ir::{Graph, Id};
+use houdini_search::{Budget, Failure, Job, Trainer};
+
+use crate::{
+    DeviceError, Settings,
+    cache::{Cache, Prefix},
+    convert,
+    feed::run_on,
+    interpreter::{Interpreter, Pass},
+    loss::TargetScale,
+    machine::tune_allocator,
+    train::{Learner, Round},
+    workers::run_all,
+};
+
+/// Below this many multiply-adds an element, a second thread on one job costs more than it saves.
+const WORTH_THREADS: usize = 200_000;
+/// How many positions are predicted at once, if elements are cheap and if they are not.
+const POSITIONS: [usize; 2] = [4_096, 128];
+
+/// Trains and runs programs in libtorch.
+pub struct Torch {
+    settings: Settings,
+    device: tch::Device,
+    cache: Cache,
+}
+
+impl Torch {
+    /// Starts the back end. A missing GPU is an error, never a fall-back.
+    pub fn new(settings: Settings) -> Result<Self, DeviceError> {
+        tune_allocator();
+        let device = settings.device.open()?;
+        Ok(Self { settings, device, cache: Cache::new(settings.cache_bytes, settings.jobs.get(), device) })
+    }
+
+    /// The training loss on all of `examples` at the job's weights, without dropout, and its gradient.
+    pub fn gradient(&self, job: &mut Job, examples: &Examples) -> Result<(f32, Vec<f32>), Failure> {
+        let (graph, round) = (job.graph.clone(), self.round(examples, Budget { deadline: None, on_step: &|| () }));
+        let (loss, gradient) = Learner::new(&graph, job, &[], &round)?.gradient(&examples.batch(), Pass::default())?;
+        Ok((convert::floats(&loss)[0], convert::floats(&gradient)))
+    }
+
+    fn round<'a>(&self, examples: &'a Examples, budget: Budget<'a>) -> Round<'a> {
+        Round {
+            examples,
+            scale: TargetScale::of(examples),
+            budget,
+            device: self.device,
+            bf16: self.settings.bf16 && self.device == tch::Device::Cpu,
+        }
+    }
+}
+
+/// Whether an element is still costly once the prefixes are known.
+fn is_costly(graph: &Graph, prefixes: &[Prefix]) -> bool {
+    let known = |id: Id| prefixes.iter().any(|prefix| prefix.node == id);
+    let needed = graph.needed(graph.outputs(), known);
+    (0..needed.len()).filter(|&id| needed[id] && !known(id)).map(|id| graph.work(id)).sum::<usize>() >= WORTH_THREADS
+}
+
+impl Trainer for Torch {
+    fn train(
+        &mut self,
+        jobs: &mut [(&mut Job, usize)],
+        examples: &Examples,
+        budget: Budget<'_>,
+    ) -> Vec<Result<(), Failure>> {
+        self.cache.begin_round();
+        let mut tasks = Vec::new();
+        for (job, until) in jobs {
+            let batches = job.batches(examples, job.step..*until);
+            let items = || examples.select(&[batches.concat(), job.sample(examples)].concat()).items().collect();
+            let prefixes = self.cache.prefixes(&job.graph, examples.data().pool(), items);
+            tasks.push((&mut **job, batches, prefixes));
+        }
+        let (cores, round) = (self.settings.jobs.get(), self.round(examples, budget));
+        let share_cores = tasks.iter().all(|(job, _, prefixes)| is_costly(&job.graph, prefixes));
+        let threads = if share_cores { (cores / tasks.len().max(1)).max(1) } else { 1 };
+        run_all(tasks, cores, threads, |(job, batches, prefixes)| {
+            Learner::new(&job.graph.clone(), job, &prefixes, &round)?.train(job, &batches, &round)
+        })
+    }
+
+    fn predict(&mut self, models: &[&Graph], examples: &Examples) -> Vec<Result<Vec<f32>, Failure>> {
+        self.cache.begin_round();
+        let (mut tasks, mut counts) = (Vec::<(&Graph, Vec<Prefix>, Batch<'_>)>::new(), Vec::new());
+        for &model in models {
+            let prefixes = self.cache.prefixes(model, examples.data().pool(), || examples.items().collect());
+            let batches = examples.batches(POSITIONS[usize::from(is_costly(model, &prefixes))]);
+            counts.push(batches.len());
+            tasks.extend(batches.into_iter().map(|batch| (model, prefixes.clone(), batch)));
+        }
+        let device = self.device;
+        let mut outputs = run_all(tasks, self.settings.jobs.get(), 1, |(model, prefixes, batch)| {
+            let known: Vec<Id> = prefixes.iter().map(|prefix| prefix.node).collect();
+            let interpreter = Interpreter::new(model, model.outputs()[0], &known, device);
+            run_on(&interpreter, &prefixes, &batch, Pass::default()).map(|output| convert::floats(&output))
+        })
+        .into_iter();
+        let join = |count| {
+            outputs
+                .by_ref()
+                .take(count)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .collect::<Result<Vec<_>, _>>()
+                .map(|parts| parts.concat())
+        };
+        counts.into_iter().map(join).collect()
+    }
+}

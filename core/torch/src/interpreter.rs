@@ -1,0 +1,155 @@
+//! Runs a graph in libtorch.
+
+use std::collections::HashMap;
+
+use houdini_lang::ir::{Graph, Id, Op};
+use rand::RngExt;
+use rand_chacha::ChaCha8Rng;
+use tch::{Device, Kind, Tensor};
+
+use crate::{convert, ops};
+
+/// The value of each node that has one so far.
+pub(crate) type Values = Vec<Option<Tensor>>;
+
+/// What sets a training pass apart from a plain one.
+#[derive(Default)]
+pub(crate) struct Pass<'a> {
+    /// The source of dropout masks. Without it nothing is dropped, and loops may stop early.
+    pub random: Option<ChaCha8Rng>,
+    pub bf16: bool,
+    /// Called before each `Calibrate`, to fill in its scale and shift.
+    #[allow(clippy::type_complexity, reason = "it is used only here")]
+    pub calibrate: Option<&'a mut dyn FnMut(Id, &mut Values)>,
+}
+
+/// A graph made ready to compute one node, again and again.
+pub(crate) struct Interpreter<'g> {
+    graph: &'g Graph,
+    target: Id,
+    device: Device,
+    /// The nodes to compute at the top level, and at each step of each loop.
+    schedule: HashMap<Option<Id>, Vec<Id>>,
+    /// The nodes that each batch must supply.
+    fed: Vec<Id>,
+    /// Constants, and parameters once they are set.
+    pub fixed: Values,
+}
+
+impl<'g> Interpreter<'g> {
+    /// Plans the computation of `target`, given the nodes in `known` along with inputs and tables.
+    pub fn new(graph: &'g Graph, target: Id, known: &[Id], device: Device) -> Self {
+        let is_fed = |id: Id| known.contains(&id) || matches!(graph[id].op, Op::Input { .. } | Op::Table(_));
+        let needed = graph.needed(&[target], is_fed);
+        let mut this = Self {
+            graph,
+            target,
+            device,
+            schedule: HashMap::new(),
+            fed: Vec::new(),
+            fixed: needed.iter().map(|_| None).collect(),
+        };
+        for id in (0..needed.len()).filter(|&id| needed[id]) {
+            match &graph[id].op {
+                _ if is_fed(id) => this.fed.push(id),
+                Op::Constant(array) => this.fixed[id] = Some(convert::tensor(array.values(), array.shape(), device)),
+                Op::Parameter { .. } | Op::Loop { .. } => {}
+                _ => this.schedule.entry(graph[id].scope()).or_default().push(id),
+            }
+        }
+        this
+    }
+
+    pub fn graph(&self) -> &'g Graph {
+        self.graph
+    }
+
+    pub fn device(&self) -> Device {
+        self.device
+    }
+
+    /// Computes the target. `feed` gives the value of each input, table and known node.
+    pub fn run<E>(&self, mut feed: impl FnMut(Id) -> Result<Tensor, E>, pass: Pass<'_>) -> Result<Tensor, E> {
+        let mut values: Values = self.fixed.iter().map(|value| value.as_ref().map(Tensor::shallow_clone)).collect();
+        for &id in &self.fed {
+            values[id] = Some(feed(id)?);
+        }
+        let mut run = Run { interpreter: self, values, results: HashMap::new(), pass };
+        run.block(None, &[]);
+        Ok(ops::widened(run.value(self.target)))
+    }
+}
+
+struct Run<'a, 'p> {
+    interpreter: &'a Interpreter<'a>,
+    values: Values,
+    /// What each closed loop returned.
+    results: HashMap<Id, Vec<Tensor>>,
+    pass: Pass<'p>,
+}
+
+impl Run<'_, '_> {
+    fn value(&self, id: Id) -> &Tensor {
+        self.values[id].as_ref().expect("operands are computed first")
+    }
+
+    fn copies(&self, ids: &[Id]) -> Vec<Tensor> {
+        ids.iter().map(|&id| ops::widened(self.value(id))).collect()
+    }
+
+    /// Computes the nodes of one scope. `current` has the loop's states and rows at this step.
+    fn block(&mut self, scope: Option<Id>, current: &[Tensor]) {
+        let interpreter = self.interpreter;
+        for &id in interpreter.schedule.get(&scope).into_iter().flatten() {
+            let node = &interpreter.graph[id];
+            if let (Op::Calibrate(_), Some(calibrate)) = (&node.op, &mut self.pass.calibrate) {
+                calibrate(id, &mut self.values);
+            }
+            self.values[id] = Some(match &node.op {
+                Op::Step(position) => current[*position].shallow_clone(),
+                Op::Result(position) => self.results[&node.operands[0]][*position].shallow_clone(),
+                Op::Scan => {
+                    let results = self.scan(node.operands[0], &node.operands[1..]);
+                    self.results.insert(id, results);
+                    continue;
+                }
+                Op::Dropout(percent) => self.dropout(node.operands[0], *percent),
+                Op::Conv2d { .. } if self.pass.bf16 => {
+                    let images = self.value(node.operands[0]).to_kind(Kind::BFloat16);
+                    ops::apply(&node.op, &[&images, self.value(node.operands[1]), self.value(node.operands[2])])
+                }
+                op => ops::apply(op, &node.operands.iter().map(|&operand| self.value(operand)).collect::<Vec<_>>()),
+            });
+        }
+    }
+
+    fn scan(&mut self, open: Id, returned: &[Id]) -> Vec<Tensor> {
+        let opening = &self.interpreter.graph[open];
+        let Op::Loop { states: count, settles } = opening.op else { unreachable!("a scan closes a loop") };
+        let mut states = self.copies(&opening.operands[..count]);
+        let mut sequences: Vec<_> =
+            self.copies(&opening.operands[count..]).iter().map(|sequence| sequence.unbind(0).into_iter()).collect();
+        let mut emitted: Vec<Vec<Tensor>> = returned[count..].iter().map(|_| Vec::new()).collect();
+        let may_stop = settles && emitted.is_empty() && self.pass.random.is_none();
+        while let Some(rows) = sequences.iter_mut().map(Iterator::next).collect::<Option<Vec<_>>>() {
+            states.extend(rows);
+            self.block(Some(open), &states);
+            let before = std::mem::replace(&mut states, self.copies(&returned[..count]));
+            emitted.iter_mut().zip(self.copies(&returned[count..])).for_each(|(history, value)| history.push(value));
+            if may_stop && states.iter().zip(&before).all(|(now, before)| now.equal(before)) {
+                break;
+            }
+        }
+        states.into_iter().chain(emitted.iter().map(|history| Tensor::stack(history, 0))).collect()
+    }
+
+    /// The mask comes from the job's own stream, since libtorch's generator is shared by all threads.
+    fn dropout(&mut self, operand: Id, percent: u8) -> Tensor {
+        let x = ops::widened(self.value(operand));
+        let Some(random) = &mut self.pass.random else { return x };
+        let kept = 100.0 / f32::from(100 - percent);
+        let mask: Vec<f32> =
+            (0..x.numel()).map(|_| if random.random_ratio(percent.into(), 100) { 0.0 } else { kept }).collect();
+        &x * Tensor::from_slice(&mask).view_as(&x).to_device(x.device())
+    }
+}

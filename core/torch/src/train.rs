@@ -1,0 +1,105 @@
+//! One job's training loop.
+
+use std::time::Instant;
+
+use houdini_data::{Batch, Examples};
+use houdini_lang::ir::{Graph, Id, Op};
+use houdini_search::{Budget, Failure, Job};
+use tch::{Device, Tensor};
+
+use crate::{
+    adam::Adam,
+    cache::Prefix,
+    calibrate::Calibrator,
+    convert,
+    feed::run_on,
+    interpreter::{Interpreter, Pass, Values},
+    loss::{Loss, TargetScale},
+};
+
+/// What the jobs of a round share.
+pub(crate) struct Round<'a> {
+    pub examples: &'a Examples,
+    pub scale: TargetScale,
+    pub budget: Budget<'a>,
+    pub device: Device,
+    pub bf16: bool,
+}
+
+/// A job made ready to compute gradients.
+pub(crate) struct Learner<'a> {
+    interpreter: Interpreter<'a>,
+    prefixes: &'a [Prefix],
+    loss: Loss,
+    adam: Adam,
+    parameters: Vec<Tensor>,
+}
+
+impl<'a> Learner<'a> {
+    pub fn new(graph: &'a Graph, job: &mut Job, prefixes: &'a [Prefix], round: &Round<'_>) -> Result<Self, Failure> {
+        let loss = Loss::new(graph, round.examples.targets().atom(), &round.scale);
+        let known: Vec<Id> = prefixes.iter().map(|prefix| prefix.node).collect();
+        let mut interpreter = Interpreter::new(graph, loss.node, &known, round.device);
+        let adam = Adam::load(job, round.device);
+        let mut parameters = Vec::new();
+        for (name, shape, span) in job.trained() {
+            // Each parameter is a window on the flat weights, so one update moves them all.
+            let window =
+                adam.weights.narrow(0, span.start as i64, span.len() as i64).view(convert::sizes(shape).as_slice());
+            let parameter = window.detach().set_requires_grad(true);
+            set_parameter(graph, &mut interpreter.fixed, name, &parameter);
+            parameters.push(parameter);
+        }
+        if job.step == 0 {
+            let mut calibrator = Calibrator::new(graph, &round.scale);
+            let pass = Pass { calibrate: Some(&mut |id, values| calibrator.visit(id, values)), ..Pass::default() };
+            let _output = tch::no_grad(|| {
+                run_on(&interpreter, prefixes, &Batch::new(round.examples.data(), &job.sample(round.examples)), pass)
+            })?;
+            job.calibrated = calibrator.measured;
+        }
+        for (name, array) in &job.calibrated {
+            set_parameter(
+                graph,
+                &mut interpreter.fixed,
+                name,
+                &convert::tensor(array.values(), array.shape(), round.device),
+            );
+        }
+        Ok(Self { interpreter, prefixes, loss, adam, parameters })
+    }
+
+    /// The loss on a batch, and its gradient with respect to the flat weights.
+    pub fn gradient(&self, batch: &Batch<'_>, pass: Pass<'_>) -> Result<(Tensor, Tensor), Failure> {
+        let loss = self.loss.of(&run_on(&self.interpreter, self.prefixes, batch, pass)?, &batch.targets());
+        let gradients = Tensor::f_run_backward(&[&loss], &self.parameters, false, false)
+            .map_err(|_| Failure("its output has no gradient".into()))?;
+        let flat = |(gradient, parameter): (&Tensor, &Tensor)| {
+            if gradient.defined() { gradient.flatten(0, -1) } else { parameter.zeros_like().flatten(0, -1) }
+        };
+        Ok((loss, Tensor::cat(&gradients.iter().zip(&self.parameters).map(flat).collect::<Vec<_>>(), 0)))
+    }
+
+    /// Takes a step on each of `batches`, or as many as the deadline allows.
+    pub fn train(mut self, job: &mut Job, batches: &[Vec<u32>], round: &Round<'_>) -> Result<(), Failure> {
+        for rows in
+            batches.iter().take_while(|_| round.budget.deadline.is_none_or(|deadline| Instant::now() < deadline))
+        {
+            let pass = Pass { random: Some(job.random_at(job.step)), bf16: round.bf16, calibrate: None };
+            let (_, gradient) = self.gradient(&Batch::new(round.examples.data(), rows), pass)?;
+            self.adam.step(job, gradient);
+            job.step += 1;
+            (round.budget.on_step)();
+        }
+        self.adam.save(job);
+        Ok(())
+    }
+}
+
+fn set_parameter(graph: &Graph, values: &mut Values, wanted: &str, value: &Tensor) {
+    if let Some(id) =
+        graph.nodes().iter().position(|node| matches!(&node.op, Op::Parameter { name, .. } if name == wanted))
+    {
+        values[id] = Some(value.shallow_clone());
+    }
+}

@@ -1,0 +1,35 @@
+//! `houdini-run`: an exported model's predictions, with no libtorch.
+
+use std::{path::PathBuf, process::ExitCode};
+
+use clap::Parser;
+use houdini_lang::Registry;
+use houdini_run::{Model, Output, Runtime, exit_code};
+
+/// Runs a model that `houdini export` wrote
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    /// The .onnx file
+    model: PathBuf,
+    /// An .npz file of examples
+    data: PathBuf,
+    /// What runs the model
+    #[arg(long, value_enum, default_value_t)]
+    runtime: Runtime,
+    #[command(flatten)]
+    output: Output,
+    /// Print JSON in place of CSV
+    #[arg(long)]
+    json: bool,
+}
+
+fn run(arguments: &Arguments) -> anyhow::Result<()> {
+    let mut model = Model::open(&arguments.model, arguments.runtime)?;
+    let examples = model.read(&arguments.data, &Registry::linked()?)?;
+    arguments.output.emit(&model.predict(&examples)?, arguments.json)
+}
+
+fn main() -> ExitCode {
+    exit_code(run(&Arguments::parse()))
+}

@@ -1,0 +1,69 @@
+//! ONNX Runtime.
+
+use std::{path::PathBuf, sync::OnceLock};
+
+use houdini_data::{NdArray, Numbers};
+use ort::{
+    environment::Environment,
+    session::Session,
+    value::{DynValue, Tensor},
+};
+
+use crate::{RunError, model::Engine};
+
+/// Loads ONNX Runtime, and says from where: `ORT_DYLIB_PATH` now, or as it was when this was built.
+pub fn ort_library() -> Result<PathBuf, RunError> {
+    environment().map(|_| library_path())
+}
+
+fn library_path() -> PathBuf {
+    let built_with = option_env!("ORT_DYLIB_PATH").unwrap_or("libonnxruntime.so");
+    std::env::var_os("ORT_DYLIB_PATH").filter(|path| !path.is_empty()).map_or(built_with.into(), PathBuf::from)
+}
+
+/// A process may have only one.
+fn environment() -> Result<&'static Environment, RunError> {
+    static ENVIRONMENT: OnceLock<Result<Environment, String>> = OnceLock::new();
+    let start = || {
+        std::fs::metadata(library_path())
+            .map(drop)
+            .or_else(|error| if library_path().is_absolute() { Err(error.to_string()) } else { Ok(()) })?;
+        ort::init_from(library_path())
+            .map_err(|error| error.to_string())?
+            .with_telemetry(false)
+            .build()
+            .map_err(|error| error.to_string())
+    };
+    ENVIRONMENT
+        .get_or_init(start)
+        .as_ref()
+        .map_err(|cause| RunError::NoOrt { path: library_path(), cause: cause.clone() })
+}
+
+pub(crate) struct Ort(Session);
+
+impl Ort {
+    /// The outer error is about the runtime, and the inner about the model.
+    pub fn load(file: &[u8]) -> Result<ort::Result<Self>, RunError> {
+        Ok(Session::builder(environment()?).and_then(|mut builder| builder.commit_from_memory(file)).map(Self))
+    }
+
+    fn try_run(&mut self, inputs: Vec<(&str, NdArray)>) -> ort::Result<Vec<f32>> {
+        let convert = |(name, array): (&str, NdArray)| {
+            let value: DynValue = match array.into_parts() {
+                (shape, Numbers::Integers(values)) => Tensor::from_array((shape, values))?.into(),
+                (shape, Numbers::Floats(values)) => Tensor::from_array((shape, values))?.into(),
+                _ => unreachable!("an input holds indices or floats"),
+            };
+            Ok((name.to_owned(), value))
+        };
+        let outputs = self.0.run(inputs.into_iter().map(convert).collect::<ort::Result<Vec<_>>>()?)?;
+        Ok(outputs[0].try_extract_tensor::<f32>()?.1.to_vec())
+    }
+}
+
+impl Engine for Ort {
+    fn run(&mut self, inputs: Vec<(&str, NdArray)>) -> Result<Vec<f32>, String> {
+        self.try_run(inputs).map_err(|error| error.to_string())
+    }
+}

@@ -1,0 +1,33 @@
+//! The two ends that every network has: typed values in, and a typed value out.
+
+use houdini_lang::{Atom, Tensor, Type, Value};
+
+/// Whether a dense layer can read values of this type. Larger images are left to convolutions.
+pub fn is_dense(ty: &Type) -> bool {
+    ty.is_flat() && ty.tensors().iter().all(|(_, shape)| shape.len() < 3 || shape.iter().product::<usize>() <= 512)
+}
+
+/// Flat values as one vector a row. Reals are standardised; probabilities are already near 1.
+pub fn features(types: &[Type], values: &[Value]) -> Tensor {
+    let tensors = types.iter().flat_map(Type::tensors).zip(values.iter().flat_map(Value::tensors));
+    let scaled = tensors.enumerate().map(|(position, ((atom, _), tensor))| match atom {
+        Atom::Real => tensor.flatten().standardise(&format!("input{position}")),
+        _ => tensor,
+    });
+    Tensor::concat(&scaled.collect::<Vec<_>>())
+}
+
+/// The last layer's columns as a value of the flat type `ty`, each part through the activation of its atom.
+pub fn activate(columns: &Tensor, ty: &Type) -> Value {
+    let mut start = 0;
+    Value::build(ty, &mut |atom, shape| {
+        let end = start + shape.iter().product::<usize>();
+        let part = columns.slice(std::mem::replace(&mut start, end)..end);
+        let activated = match atom {
+            Atom::Real => part.in_target_units(&format!("output{end}")),
+            Atom::Bool => part.sigmoid(),
+            Atom::Class => part.softmax(),
+        };
+        activated.reshape(shape)
+    })
+}

@@ -1,0 +1,111 @@
+//! The commands. Each reads its arguments, calls the public API, and prints.
+
+mod doctor;
+mod experiments;
+mod language;
+mod learn;
+mod library;
+mod models;
+mod print;
+mod progress;
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use houdini::{Houdini, Settings};
+
+/// Finds small, readable programs over neural modules, keeps what they learn, and exports them to ONNX
+#[derive(Parser)]
+#[command(version)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Args)]
+struct Global {
+    /// The library's folder [default: houdini-library; for demo and reproduce, a temporary one]
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Common options")]
+    library: Option<PathBuf>,
+    /// Print the result as JSON
+    #[arg(long, global = true, help_heading = "Common options")]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Learn to recognise and count digits, export a program, and run it
+    Demo(experiments::Demo),
+    /// Search for a program for each task, and add it to the library
+    Learn(learn::Learn),
+    /// Score a learned program on labelled data
+    Eval(models::Eval),
+    /// Run a learned program or an exported model
+    Predict(models::Predict),
+    /// Write a learned program as an ONNX file
+    Export(models::Export),
+    /// Look at what has been learned
+    #[command(subcommand)]
+    Library(library::Library),
+    /// Infer a program's type
+    Check(language::Check),
+    /// List the programs of a type
+    Enumerate(language::Enumerate),
+    /// List the structures, combinators, module families and primitives
+    Plugins,
+    /// Check that the native libraries and the library work
+    Doctor,
+    /// Run an experiment of the HOUDINI paper
+    Reproduce(experiments::Reproduce),
+    /// Fetch one of the paper's data sets from its publisher
+    Download(experiments::Download),
+}
+
+impl Cli {
+    pub fn run(self) -> anyhow::Result<()> {
+        let global = &self.global;
+        match self.command {
+            Command::Demo(command) => command.run(global),
+            Command::Learn(command) => command.run(global),
+            Command::Eval(command) => command.run(global),
+            Command::Predict(command) => command.run(global),
+            Command::Export(command) => command.run(global),
+            Command::Library(command) => command.run(global),
+            Command::Check(command) => command.run(global),
+            Command::Enumerate(command) => command.run(global),
+            Command::Plugins => language::plugins(global),
+            Command::Doctor => doctor::run(global),
+            Command::Reproduce(command) => command.run(global),
+            Command::Download(command) => command.run(global),
+        }
+    }
+}
+
+impl Global {
+    fn open(&self) -> Result<Houdini, houdini::Error> {
+        self.open_with(Settings::default())
+    }
+
+    fn open_with(&self, settings: Settings) -> Result<Houdini, houdini::Error> {
+        Houdini::open(self.library.clone().unwrap_or_else(|| "houdini-library".into()), settings)
+    }
+
+    /// Runs `work` on the named library, or else on an empty one that is then removed.
+    fn with_scratch<T>(
+        &self,
+        settings: Settings,
+        work: impl FnOnce(&mut Houdini) -> Result<T, houdini::Error>,
+    ) -> anyhow::Result<T> {
+        let scratch = tempfile::tempdir()?;
+        Ok(work(&mut Houdini::open(self.library.as_deref().unwrap_or(scratch.path()), settings)?)?)
+    }
+
+    /// Prints a result as JSON, or else as `text`.
+    fn print(&self, result: &impl serde::Serialize, text: impl FnOnce() -> String) -> anyhow::Result<()> {
+        use std::io::Write;
+        let text = if self.json { serde_json::to_string(result)? } else { text() };
+        Ok(writeln!(std::io::stdout(), "{}", text.trim_end())?)
+    }
+}

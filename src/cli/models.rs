@@ -1,0 +1,100 @@
+//! `eval`, `predict` and `export`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::ensure;
+use clap::{Args, ValueEnum};
+use houdini::{
+    data::Expected,
+    run::{self, Model, Output},
+};
+use serde_json::json;
+
+use super::Global;
+
+#[derive(Args)]
+pub struct Eval {
+    /// A learned task
+    name: String,
+    /// An .npz file of examples with targets
+    data: PathBuf,
+}
+
+impl Eval {
+    pub fn run(self, global: &Global) -> anyhow::Result<()> {
+        let mut houdini = global.open()?;
+        let program = houdini.program(&self.name)?;
+        let examples = houdini.read_data(&self.data, Expected::labelled_for(&program.ty))?;
+        let metrics = houdini.eval(&program, &examples)?;
+        global.print(&metrics, || {
+            metrics.by_name().iter().map(|(name, value)| format!("{name:5} {value:.4}\n")).collect()
+        })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Runtime {
+    Torch,
+    Ort,
+    Tract,
+}
+
+#[derive(Args)]
+pub struct Predict {
+    /// A learned task, or an exported .onnx file
+    #[arg(value_name = "NAME|MODEL.onnx")]
+    name: String,
+    /// An .npz file of examples
+    data: PathBuf,
+    /// What runs the program [default: torch for a task, tract for a file]
+    #[arg(long, value_enum)]
+    runtime: Option<Runtime>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Predict {
+    pub fn run(self, global: &Global) -> anyhow::Result<()> {
+        let mut houdini = global.open()?;
+        let is_file = self.name.to_lowercase().ends_with(".onnx") || self.name.contains(std::path::is_separator);
+        let runtime = self.runtime.unwrap_or(if is_file { Runtime::Tract } else { Runtime::Torch });
+        let predictions = if runtime == Runtime::Torch {
+            ensure!(
+                !is_file,
+                "{}: an exported model runs in ort or tract; to use torch, give the task's name",
+                self.name
+            );
+            let program = houdini.program(&self.name)?;
+            let examples = houdini.read_data(&self.data, Expected::input_of(&program.ty))?;
+            houdini.predict(&program, &examples)?
+        } else {
+            let runtime = if runtime == Runtime::Ort { run::Runtime::Ort } else { run::Runtime::Tract };
+            let mut model = if is_file {
+                Model::open(Path::new(&self.name), runtime)?
+            } else {
+                Model::from_bytes(&self.name, &houdini.to_onnx(&self.name)?, runtime)?
+            };
+            model.predict(&model.read(&self.data, houdini.registry())?)?
+        };
+        self.output.emit(&predictions, global.json)
+    }
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// A learned task
+    name: String,
+    /// The file to write
+    #[arg(long, value_name = "MODEL.onnx")]
+    out: PathBuf,
+}
+
+impl Export {
+    pub fn run(self, global: &Global) -> anyhow::Result<()> {
+        global.open()?.export(&self.name, &self.out)?;
+        let card = houdini::onnx::Card::read(&std::fs::read(&self.out)?)?;
+        let inputs: Vec<&str> = card.inputs.iter().map(|input| input.name.as_str()).collect();
+        let text = || format!("wrote {}: {}\n  inputs: {}", self.out.display(), card.program, inputs.join(", "));
+        global.print(&json!({"file": self.out.display().to_string(), "card": card}), text)
+    }
+}

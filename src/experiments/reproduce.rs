@@ -1,0 +1,156 @@
+//! Running a sequence, with its baselines and learning curves on request.
+
+use std::{
+    collections::{BTreeMap, btree_map::Entry},
+    path::{Path, PathBuf},
+};
+
+use serde::Serialize;
+
+use super::{Method, Watcher, baselines};
+use crate::{
+    Error, Houdini, Learned, Options,
+    data::{DataError, Metrics, Task},
+    lang::ir::Weights,
+    paper::{Corpus, Curve, Sequence, Sizes, Source, TaskSpec, draw_curves},
+};
+
+/// What to run.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// The tasks.
+    pub sequence: Sequence,
+    /// The folder that holds the data sets.
+    pub data: PathBuf,
+    /// How many examples are drawn.
+    pub sizes: Sizes,
+    /// Whether the two baselines are run too.
+    pub baselines: bool,
+    /// Smaller shares of each task's data to try too, in percent. Earlier tasks keep all of theirs.
+    pub fractions: Vec<usize>,
+}
+
+/// One method's result with one share of a task's data.
+#[derive(Clone, Debug, Serialize)]
+pub struct Point {
+    /// How it was learned.
+    pub method: Method,
+    /// The share of the training and validation examples, in percent.
+    pub percent: usize,
+    /// The program.
+    pub program: String,
+    /// Its test metrics.
+    pub test: Metrics,
+}
+
+/// The results of one task of a sequence.
+#[derive(Clone, Debug, Serialize)]
+pub struct Reproduced {
+    /// The search on all the data.
+    #[serde(flatten)]
+    pub learned: Learned,
+    /// Every method and share that was run.
+    pub points: Vec<Point>,
+}
+
+/// Learns a sequence into the library of `houdini`. The seed also chooses the classes and draws the examples.
+pub fn reproduce(
+    houdini: &mut Houdini,
+    plan: &Plan,
+    options: &Options,
+    watcher: &impl Watcher,
+) -> Result<Vec<Reproduced>, Error> {
+    let specs = plan.sequence.tasks(options.seed);
+    let mut corpora = BTreeMap::new();
+    for spec in &specs {
+        if let Entry::Vacant(entry) = corpora.entry(spec.source) {
+            entry.insert(Corpus::read(spec.source, &plan.data)?);
+        }
+    }
+    // Low-level transfer from digits to signs needs images of one shape.
+    let widened = corpora
+        .get(&Source::Mnist)
+        .filter(|_| plan.baselines && corpora.contains_key(&Source::Gtsrb))
+        .map(|digits| digits.widened(32));
+    let generate = |houdini: &Houdini, spec: &TaskSpec, corpus| {
+        spec.generate(corpus, plan.sizes, options.seed).task(houdini.registry())
+    };
+    let (mut results, mut networks) = (Vec::new(), Vec::<Weights>::new());
+    for spec in &specs {
+        let (task, mut points) = (generate(houdini, spec, &corpora[&spec.source])?, Vec::new());
+        let mut run = Trials { houdini, watcher, points: &mut points };
+        for &percent in &plan.fractions {
+            run.fit(Method::Houdini, &task, percent, options)?;
+        }
+        if plan.baselines {
+            let corpus = widened.as_ref().filter(|_| spec.source == Source::Mnist).unwrap_or(&corpora[&spec.source]);
+            // The paper starts its last grid task from the network that read single images.
+            let earlier = if plan.sequence == Sequence::Gs2 { networks.first() } else { networks.last() };
+            networks.push(run.baselines(&generate(run.houdini, spec, corpus)?, plan, options, earlier)?);
+        }
+        let learned = watcher.watch(task.name(), |observer| houdini.learn(&task, options, observer))?;
+        points.push(Point::of(Method::Houdini, 100, &learned));
+        results.push(Reproduced { learned, points });
+    }
+    Ok(results)
+}
+
+/// Runs that are only measured, and leave the library alone.
+struct Trials<'a, W> {
+    houdini: &'a mut Houdini,
+    watcher: &'a W,
+    points: &'a mut Vec<Point>,
+}
+
+impl<W: Watcher> Trials<'_, W> {
+    fn fit(&mut self, method: Method, task: &Task, percent: usize, options: &Options) -> Result<Weights, Error> {
+        let (title, task) =
+            (format!("{} ({method}, {percent}% of the data)", task.name()), task.with_share(percent, options.seed));
+        let fitted = self.watcher.watch(&title, |observer| self.houdini.fit(&task, options, observer))?;
+        self.points.push(Point::of(method, percent, &fitted.learned));
+        Ok(fitted.weights)
+    }
+
+    /// Runs both baselines at each share, and returns the weights that the next task transfers from.
+    fn baselines(
+        &mut self,
+        task: &Task,
+        plan: &Plan,
+        options: &Options,
+        earlier: Option<&Weights>,
+    ) -> Result<Weights, Error> {
+        let mut weights = Weights::new();
+        for percent in plan.fractions.iter().copied().chain([100]) {
+            weights = self.fit(Method::Standalone, task, percent, &baselines::options(task, options, None))?;
+            if earlier.is_some() {
+                weights =
+                    self.fit(Method::LowLevelTransfer, task, percent, &baselines::options(task, options, earlier))?;
+            }
+        }
+        Ok(weights)
+    }
+}
+
+impl Point {
+    fn of(method: Method, percent: usize, learned: &Learned) -> Self {
+        Self { method, percent, program: learned.program.clone(), test: learned.test.unwrap_or_default() }
+    }
+}
+
+impl Reproduced {
+    /// Draws test error against the share of the data, a curve for each method, as an SVG file.
+    pub fn plot(&self, path: &Path) -> Result<(), DataError> {
+        let (measure, scale) =
+            if self.learned.validation.rmse.is_some() { ("test RMSE", 1.0) } else { ("test error, %", 100.0) };
+        let curve = |method: Method| {
+            let points = self.points.iter().filter(|point| point.method == method);
+            Curve {
+                label: method.to_string(),
+                points: points.map(|point| (point.percent as f64, scale * point.test.headline())).collect(),
+            }
+        };
+        let mut curves = Vec::from([Method::Houdini, Method::Standalone, Method::LowLevelTransfer].map(curve));
+        curves.retain(|curve| !curve.points.is_empty());
+        draw_curves(path, &self.learned.name, measure, &curves)
+    }
+}

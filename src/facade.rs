@@ -1,0 +1,94 @@
+//! A library, the plugins and a back end, used together.
+
+use std::path::{Path, PathBuf};
+
+use houdini_data::{DataError, Dataset, Examples, Expected, Metrics, Predictions, Score, Task, read_tasks};
+use houdini_lang::{Module, Registry, Type};
+use houdini_library::{Library, write_atomically};
+use houdini_search::Trainer;
+use houdini_torch::{Settings, Torch};
+
+use crate::Error;
+
+/// The entry point. Frozen work is shared between the tasks that one of these learns.
+pub struct Houdini {
+    pub(crate) registry: Registry,
+    pub(crate) library: Library,
+    pub(crate) torch: Torch,
+}
+
+impl Houdini {
+    /// Opens the library in a folder, with every plugin that is linked in. Nothing is written until a task is learned.
+    pub fn open(library: impl Into<PathBuf>, settings: Settings) -> Result<Self, Error> {
+        Ok(Self { registry: Registry::linked()?, library: Library::open(library)?, torch: Torch::new(settings)? })
+    }
+
+    /// The plugins.
+    pub fn registry(&self) -> &Registry {
+        &self.registry
+    }
+
+    /// The plugins, to add more.
+    pub fn registry_mut(&mut self) -> &mut Registry {
+        &mut self.registry
+    }
+
+    /// The library.
+    pub fn library(&self) -> &Library {
+        &self.library
+    }
+
+    /// Reads a task file and its data.
+    pub fn read_tasks(&self, path: &Path) -> Result<Vec<Task>, Error> {
+        Ok(read_tasks(path, &self.registry)?)
+    }
+
+    /// Reads a data file.
+    pub fn read_data(&self, path: &Path, expected: Expected<'_>) -> Result<Examples, Error> {
+        Ok(Dataset::read(path, expected, &self.registry)?.into())
+    }
+
+    /// A stored program, or a stored module that can stand alone as one.
+    pub fn program(&self, name: &str) -> Result<Module, Error> {
+        let module = self.library.load(self.library.find(name)?.1)?;
+        match (module.ty.inputs(), module.ty.output().payload()) {
+            ([input], Type::Tensor(..)) if matches!(input.payload(), Type::Tensor(..)) => Ok(module),
+            _ => Err(Error::Module(
+                name.into(),
+                format!("it is a step of type {}, which only runs inside a program", module.ty),
+            )),
+        }
+    }
+
+    /// A program's answers, from libtorch.
+    pub fn predict(&mut self, program: &Module, examples: &Examples) -> Result<Predictions, Error> {
+        examples.check_input(&program.ty)?;
+        let values = self.torch.predict(&[&program.graph], examples).remove(0);
+        let values = values.map_err(|failure| Error::Module(program.name.clone(), failure.0))?;
+        Ok(Predictions::new(program.ty.output(), values, examples))
+    }
+
+    /// A program's metrics on examples with targets.
+    pub fn eval(&mut self, program: &Module, examples: &Examples) -> Result<Metrics, Error> {
+        if !examples.data().targets().is_some_and(|targets| program.ty.output().stands_for(targets.ty())) {
+            return Err(DataError::new(
+                examples.data().origin(),
+                format!("it has no targets of type {}", program.ty.output()),
+            )
+            .into());
+        }
+        Ok(Score::new(&self.predict(program, examples)?.values, examples).metrics)
+    }
+
+    /// A stored program as the contents of an ONNX file.
+    pub fn to_onnx(&self, name: &str) -> Result<Vec<u8>, Error> {
+        let (task, record) = self.library.find(name)?;
+        let text = if record.name == task.name { task.program.clone() } else { format!("lib.{}", record.name) };
+        Ok(houdini_onnx::write(&self.program(name)?, &text))
+    }
+
+    /// Writes a stored program as an ONNX file.
+    pub fn export(&self, name: &str, path: &Path) -> Result<(), Error> {
+        Ok(write_atomically(path, &self.to_onnx(name)?).map_err(|error| DataError::at(path, error))?)
+    }
+}

@@ -1,0 +1,73 @@
+//! Looking at programs without training them.
+
+use std::sync::Arc;
+
+use houdini_lang::{Language, Module, Program, Scope, Term, Type, check};
+use houdini_search::{Grammar, Space, count_untyped};
+use serde::Serialize;
+
+use crate::{Error, Houdini};
+
+/// The programs of one size.
+#[derive(Debug, Serialize)]
+pub struct Level {
+    /// The number of nodes.
+    pub size: usize,
+    /// How many there are if only the number of arguments is checked.
+    pub untyped: u128,
+    /// How many are well typed.
+    pub typed: usize,
+    /// Those that a search tries, which leaves out the redundant ones.
+    #[serde(serialize_with = "as_text")]
+    pub programs: Vec<Arc<Term>>,
+}
+
+fn as_text<S: serde::Serializer>(programs: &[Arc<Term>], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(programs.iter().map(|program| program.to_string()))
+}
+
+/// The programs of type `ty`, for each size up to `largest`.
+pub fn enumerate(scope: Scope<'_>, ty: &Type, largest: usize) -> Result<Vec<Level>, Error> {
+    let unsized_class = |part: &Type| matches!(part, Type::Tensor(_, shape) if shape.is_empty());
+    let unknown_adt = |part: &Type| matches!(part, Type::Adt { name, .. } if scope.registry.adt(name).is_none());
+    if !ty.is_ground() || ty.inputs().is_empty() || ty.any(&unsized_class) || ty.any(&unknown_adt) {
+        return Err(Error::Module(
+            ty.to_string(),
+            "give a whole function type over known structures, such as `list<real[3]> -> class[4]`".into(),
+        ));
+    }
+    let (mut all, mut tried) = (Space::unpruned(Grammar::new(scope, ty)), Space::new(Grammar::new(scope, ty)));
+    let level = |size| {
+        Ok(Level {
+            size,
+            untyped: count_untyped(&scope, size),
+            typed: all.programs(ty, size)?.len(),
+            programs: tried.programs(ty, size)?.to_vec(),
+        })
+    };
+    (1..=largest).map(level).collect()
+}
+
+impl Houdini {
+    /// Infers a program's type, as one of type `goal` if that is given.
+    pub fn check(&self, program: &Program, goal: Option<&Type>, language: Language) -> Result<Term, Error> {
+        let modules = self.modules_for(Some(program), None)?;
+        Ok(check(program, goal, &Scope::new(&self.registry.restricted_to(language), &modules))?)
+    }
+
+    /// The programs of type `ty` over the plugins and the library, for each size up to `largest`.
+    pub fn enumerate(&self, ty: &Type, largest: usize, language: Language) -> Result<Vec<Level>, Error> {
+        enumerate(Scope::new(&self.registry.restricted_to(language), &self.library.modules()?), ty, largest)
+    }
+
+    /// The newest modules of every task but `except`, and any earlier versions that `program` names.
+    pub(crate) fn modules_for(&self, program: Option<&Program>, except: Option<&str>) -> Result<Vec<Module>, Error> {
+        let records =
+            self.library.tasks().filter(|task| Some(task.name.as_str()) != except).flat_map(|task| &task.modules);
+        let mut modules = records.map(|record| self.library.load(record)).collect::<Result<Vec<_>, _>>()?;
+        for name in program.iter().flat_map(|program| program.root.library_names()).filter(|name| name.contains('@')) {
+            modules.push(Module { name: name.into(), ..self.library.load(self.library.find(name)?.1)? });
+        }
+        Ok(modules)
+    }
+}

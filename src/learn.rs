@@ -1,0 +1,137 @@
+//! Learning a task: search, test once, and store.
+
+use std::{sync::Arc, time::Instant};
+
+use houdini_data::{Metrics, Task};
+use houdini_lang::{Expr, Head, Module, Program, Scope, Term, Type, ir::Weights};
+use houdini_library::TaskRecord;
+use houdini_search::{Observer, Options, Outcome, Problem, Stop, Tried, search};
+use serde::Serialize;
+
+use crate::{Error, Houdini};
+
+/// How many of the best programs a report lists.
+const TOP: usize = 3;
+
+/// The report on a task.
+#[derive(Clone, Debug, Serialize)]
+pub struct Learned {
+    /// The task's name.
+    pub name: String,
+    /// The winner's type.
+    #[serde(rename = "type")]
+    pub ty: Type,
+    /// The winner.
+    pub program: String,
+    /// The library modules that it uses.
+    pub reused: Vec<String>,
+    /// How many programs were scored.
+    pub candidates: usize,
+    /// The winner's metrics on validation data.
+    pub validation: Metrics,
+    /// Its metrics on test data, if the task has any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub test: Option<Metrics>,
+    /// The validation metrics of always predicting the mean.
+    pub constant: Metrics,
+    /// The share of validation positions whose item is also trained on.
+    pub overlap: f64,
+    /// Why the search stopped.
+    pub stop: Stop,
+    /// How long the search and the test took.
+    pub seconds: f64,
+    /// The winner, and the best of the rest by validation loss.
+    pub top: Vec<Tried>,
+    /// The programs that no smaller one does as well as.
+    pub front: Vec<Tried>,
+    /// The programs that failed, each with the cause.
+    pub failures: Vec<(String, String)>,
+}
+
+/// A winner that is not in the library yet.
+#[derive(Clone, Debug)]
+pub struct Fitted {
+    /// The report.
+    pub learned: Learned,
+    /// The whole program, frozen.
+    pub program: Module,
+    /// The trained weights of its fresh modules.
+    pub weights: Weights,
+    parts: Vec<Module>,
+    record: TaskRecord,
+}
+
+impl Houdini {
+    /// Searches for a program and adds it to the library. Nothing is written unless the search succeeds.
+    pub fn learn(&mut self, task: &Task, options: &Options, observer: &Observer<'_>) -> Result<Learned, Error> {
+        self.library.check_writable()?;
+        let fitted = self.fit(task, options, observer)?;
+        self.library.add(fitted.record, &fitted.program, &fitted.parts)?;
+        Ok(fitted.learned)
+    }
+
+    /// Searches for a program, and leaves the library as it is.
+    pub fn fit(&mut self, task: &Task, options: &Options, observer: &Observer<'_>) -> Result<Fitted, Error> {
+        let start = Instant::now();
+        // An earlier version of this task has seen the validation data, and would win unfairly.
+        let modules = self.modules_for(options.sketch.as_ref(), Some(task.name()))?;
+        let winners: Vec<Program> = self.library.tasks().map(|task| task.frozen.parse()).collect::<Result<_, _>>()?;
+        let (train, validation) = task.split(options.seed);
+        let problem = Problem {
+            scope: Scope::new(&self.registry, &modules),
+            winners: &winners,
+            train: &train,
+            validation: &validation,
+        };
+        let outcome = search(problem, options, &mut self.torch, observer)
+            .map_err(|error| Error::Search(task.name().into(), error.into()))?;
+
+        let graph = outcome.lowered.graph.freeze(&|name| outcome.weights.get(name).cloned())?;
+        let program = Module { name: task.name().into(), ty: outcome.term.ty.clone(), graph: Arc::new(graph) };
+        let test = task.test().map(|test| self.eval(&program, test)).transpose()?;
+        let (frozen, parts) = freeze_modules(task.name(), &outcome)?;
+        let learned = Learned {
+            name: task.name().into(),
+            ty: program.ty.clone(),
+            program: outcome.term.to_string(),
+            reused: outcome.term.reused(),
+            candidates: outcome.ranking.len(),
+            validation: outcome.ranking[0].validation,
+            test,
+            constant: outcome.constant,
+            overlap: validation.overlap(&train),
+            stop: outcome.stop,
+            seconds: start.elapsed().as_secs_f64(),
+            top: outcome.ranking.into_iter().take(TOP).collect(),
+            front: outcome.front,
+            failures: outcome.failures,
+        };
+        let record = TaskRecord {
+            program: learned.program.clone(),
+            frozen: frozen.to_string(),
+            reused: learned.reused.clone(),
+            seed: options.seed,
+            validation: learned.validation.by_name(),
+            test: test.as_ref().map(Metrics::by_name).unwrap_or_default(),
+            ..TaskRecord::default()
+        };
+        Ok(Fitted { learned, program, weights: outcome.weights, parts, record })
+    }
+}
+
+/// The winner's text in terms of library names, and the modules that it adds besides itself.
+fn freeze_modules(task: &str, outcome: &Outcome) -> Result<(Expr, Vec<Module>), Error> {
+    fn rename(term: &Term, names: &mut dyn Iterator<Item = String>) -> Expr {
+        let head = if term.fresh { names.next().map(Head::Library) } else { None };
+        let arguments = term.arguments.iter().map(|argument| rename(argument, names)).collect();
+        Expr { head: head.unwrap_or_else(|| term.head.clone()), output: None, arguments, span: 0..0 }
+    }
+    let (mut names, mut modules) = (Vec::new(), Vec::new());
+    for fresh in &outcome.lowered.fresh {
+        let name = if outcome.term.fresh { task.into() } else { format!("{task}.{}", fresh.label) };
+        modules.extend(fresh.freeze(&name, &outcome.weights)?);
+        names.push(name);
+    }
+    modules.retain(|module| module.name != task);
+    Ok((rename(&outcome.term, &mut names.into_iter()), modules))
+}
