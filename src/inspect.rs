@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use houdini_lang::{Language, Module, Program, Scope, Term, Type, check};
+use houdini_lang::{Head, Language, Module, Program, Scope, Term, Type, check};
 use houdini_search::{Grammar, Space, count_untyped};
 use serde::Serialize;
 
@@ -65,8 +65,12 @@ impl Houdini {
         let records =
             self.library.tasks().filter(|task| Some(task.name.as_str()) != except).flat_map(|task| &task.modules);
         let mut modules = records.map(|record| self.library.load(record)).collect::<Result<Vec<_>, _>>()?;
-        for name in program.iter().flat_map(|program| program.root.library_names()).filter(|name| name.contains('@')) {
-            modules.push(Module { name: name.into(), ..self.library.load(self.library.find(name)?.1)? });
+        for node in program.iter().flat_map(|program| program.root.nodes()) {
+            if let Head::Library(name) = &node.head
+                && name.contains('@')
+            {
+                modules.push(Module { name: name.clone(), ..self.library.load(self.library.find(name)?.1)? });
+            }
         }
         Ok(modules)
     }

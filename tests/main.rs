@@ -1,1 +1,14 @@
-//! x
+//! The integration tests, as one binary, because linking is slow.
+
+mod combinators;
+mod command_line;
+mod data;
+mod enumeration;
+mod gradients;
+mod ir;
+mod language;
+mod learning;
+mod library;
+mod paper;
+mod runtimes;
+mod support;

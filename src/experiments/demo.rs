@@ -15,7 +15,9 @@ use crate::{
 };
 
 const DIGITS: [usize; 2] = [3, 7];
-const SIZES: Sizes = Sizes { train: 2_500, held_out: 600 };
+const SIZES: Sizes = Sizes { train: 8_000, held_out: 600 };
+/// A third of what a full run would take, to keep the demo short.
+const STEPS: usize = 400;
 const LENGTHS: [usize; 4] = [10, 30, 100, 500];
 
 /// What the demo did.
@@ -50,7 +52,8 @@ pub fn demo(houdini: &mut Houdini, keep: Option<&Path>, watcher: &impl Watcher) 
     if let Some(folder) = keep {
         std::fs::create_dir_all(folder).map_err(|error| DataError::at(folder, error))?;
     }
-    let (corpus, options, mut tasks) = (Corpus::mnist_sample(), Options::default(), Vec::new());
+    let (corpus, options, mut tasks) =
+        (Corpus::mnist_sample(), Options { steps: Some(STEPS), ..Options::default() }, Vec::new());
     for goal in DIGITS.map(Goal::Recognise).into_iter().chain(DIGITS.map(Goal::Count)) {
         let generated = TaskSpec { source: Source::Mnist, goal }.generate(&corpus, SIZES, options.seed);
         keep.map(|folder| generated.save(folder)).transpose()?;

@@ -137,7 +137,7 @@ impl<'a> Checker<'a> {
     ) -> Result<(Vec<Type>, Type), Failure> {
         let (arguments, result) = self.unifier.instantiate(operator.signature());
         self.owners.resize(self.unifier.bound_count(), expr);
-        if let Some(Literal::Number(number)) = literal {
+        if let (Some(Literal::Number(number)), false) = (literal, operator.literal == Some(LiteralKind::Ceiling)) {
             if !(1..=LiteralKind::MAX).contains(&number) {
                 return fail(expr, format!("the number must be from 1 to {}", LiteralKind::MAX));
             }

@@ -25,12 +25,14 @@ pub enum LiteralKind {
     Width,
     /// A number that does not affect types. A search tries these; a sketch may name any.
     Count(Vec<usize>),
+    /// A number on the scale of the output. A search tries one that is above every training target.
+    Ceiling,
     /// The word `size`.
     Size,
 }
 
 impl LiteralKind {
-    /// The largest number that a literal may be.
+    /// The largest that a width or a count may be.
     pub const MAX: usize = 1 << 16;
 }
 
@@ -112,16 +114,6 @@ impl Operator {
         Self { literal: Some(kind), ..self }
     }
 
-    /// A copy for which a search tries only this count, if it takes one.
-    pub fn with_literal(&self, literal: Option<Literal>) -> Self {
-        match (&self.literal, literal) {
-            (Some(LiteralKind::Count(_)), Some(Literal::Number(count))) => {
-                self.clone().literal(LiteralKind::Count(vec![count]))
-            }
-            _ => self.clone(),
-        }
-    }
-
     /// Declares a law.
     pub fn law(mut self, law: Law) -> Self {
         self.laws.push(law);
@@ -167,6 +159,7 @@ impl Operator {
             (None, None)
                 | (Some(LiteralKind::Size), Some(Literal::Size))
                 | (Some(LiteralKind::Width | LiteralKind::Count(_)), Some(Literal::Number(_)))
+                | (Some(LiteralKind::Ceiling), Some(Literal::Number(_) | Literal::Decimal(_)))
         )
     }
 

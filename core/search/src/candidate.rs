@@ -15,12 +15,15 @@ use crate::{
 
 pub(crate) struct Candidate {
     pub term: Arc<Term>,
+    pub tier: Tier,
     pub complexity: f64,
     pub lowered: Lowered,
     /// There is none if there is nothing to train, or once the candidate has left the race.
     pub job: Option<Job>,
     /// The best weights so far, by validation loss.
     pub best: Option<Checkpoint>,
+    /// Its best loss after each round.
+    pub history: Vec<f64>,
     pub steps: usize,
     /// Whether it was trained to the end of its schedule.
     pub finished: bool,
@@ -50,6 +53,8 @@ impl Candidate {
             finished: job.is_none(),
             job,
             best: None,
+            history: Vec::new(),
+            tier: entry.tier,
             steps: 0,
             failure: None,
         }

@@ -30,6 +30,7 @@ pub struct Grammar<'a> {
     /// What a fresh module may output.
     learnable: BTreeSet<Type>,
     empty_views: Vec<String>,
+    ceilings: Vec<Literal>,
 }
 
 impl<'a> Grammar<'a> {
@@ -50,7 +51,13 @@ impl<'a> Grammar<'a> {
             .map(Type::payload)
             .chain(module_outputs)
             .filter(|ty| matches!(ty, Type::Tensor(_, shape) if shape.len() == 1));
-        Self { scope, payloads: given.chain(&learnable).cloned().collect(), learnable, empty_views: Vec::new() }
+        Self {
+            scope,
+            payloads: given.chain(&learnable).cloned().collect(),
+            learnable,
+            empty_views: Vec::new(),
+            ceilings: vec![Literal::Number(1)],
+        }
     }
 
     /// Lets these payload types pass between stages too, and lets fresh modules output them.
@@ -64,6 +71,11 @@ impl<'a> Grammar<'a> {
     /// Leaves out the operators that need any of these views, which the data has nothing in.
     pub fn without_views(self, empty_views: Vec<String>) -> Self {
         Self { empty_views, ..self }
+    }
+
+    /// Sets the numbers that are tried for a [`LiteralKind::Ceiling`].
+    pub fn with_ceilings(self, ceilings: Vec<Literal>) -> Self {
+        Self { ceilings, ..self }
     }
 
     /// The plugins and modules that it draws on.
@@ -95,26 +107,28 @@ impl<'a> Grammar<'a> {
         let operators = self.scope.registry.operators().filter(|operator| !needs_empty_view(operator));
         modules
             .map(|module| leaf(&module.name))
-            .chain(operators.flat_map(|operator| self.uses_of(operator, hole)))
+            .chain(operators.flat_map(|operator| self.uses_of(operator, None, hole)))
             .collect()
     }
 
-    /// The ways in which one operator fills a hole.
-    pub(crate) fn uses_of(&self, operator: &Operator, hole: &Type) -> Vec<Production> {
+    /// The ways in which one operator fills a hole, with the literal that a sketch has `spelled_out` if any.
+    pub(crate) fn uses_of(&self, operator: &Operator, spelled_out: Option<Literal>, hole: &Type) -> Vec<Production> {
         let fresh = operator.kind == OperatorKind::Family;
         let argument_lists = match fresh {
             true if self.may_learn(hole) && operator.proposes(hole) => vec![Vec::new()],
             true => Vec::new(),
             false => self.argument_types(operator, hole),
         };
-        let literals = match &operator.literal {
-            None => vec![None],
-            Some(LiteralKind::Size) => vec![Some(Literal::Size)],
-            Some(LiteralKind::Count(counts)) => counts.iter().map(|&count| Some(Literal::Number(count))).collect(),
-            Some(LiteralKind::Width) if *hole.output() == Type::real(hole.output().width()) => {
-                vec![Some(Literal::Number(hole.output().width()))]
+        let literals: Vec<Option<Literal>> = match (&operator.literal, spelled_out) {
+            (None, _) => vec![None],
+            (Some(LiteralKind::Width), _) => {
+                let width = hole.output().width();
+                (*hole.output() == Type::real(width)).then_some(Some(Literal::Number(width))).into_iter().collect()
             }
-            Some(LiteralKind::Width) => Vec::new(),
+            (_, Some(literal)) => vec![Some(literal)],
+            (Some(LiteralKind::Size), _) => vec![Some(Literal::Size)],
+            (Some(LiteralKind::Count(counts)), _) => counts.iter().map(|&count| Some(Literal::Number(count))).collect(),
+            (Some(LiteralKind::Ceiling), _) => self.ceilings.iter().copied().map(Some).collect(),
         };
         let registry = self.scope.registry;
         let outermost = hole.inputs().first().and_then(|input| registry.adt(input.layers().first()?));

@@ -32,9 +32,20 @@ impl Recipe {
             (batch, (examples / batch).max(300))
         } else {
             let batch = batch_of(128.0, 16);
-            (batch, (3 * train.len() / batch).clamp(1_200, 5_000))
+            (batch, (3 * train.len() / (2 * batch)).clamp(1_200, 5_000))
         };
-        Self { steps, batch, learning_rate: if weights > 10_000 { 3e-3 } else { 1e-2 }, weight_decay: 0.01 }
+        Self {
+            steps,
+            batch,
+            learning_rate: if weights > 10_000 {
+                3e-3
+            } else if weights > 1_000 {
+                1e-2
+            } else {
+                2e-2
+            },
+            weight_decay: 0.01,
+        }
     }
 
     /// The learning rate of a step, counting from 0.

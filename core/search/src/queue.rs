@@ -53,11 +53,8 @@ pub(crate) struct Queue<'a> {
 
 impl<'a> Queue<'a> {
     pub fn new(space: Space<'a>, scope: Scope<'a>, goal: Type, sketch: Option<Expr>, winners: &[Program]) -> Self {
-        fn subprograms(expr: &Expr) -> Vec<String> {
-            expr.arguments.iter().flat_map(subprograms).chain([expr.to_string()]).collect()
-        }
-        let spelled_out = sketch.as_ref().map_or(0, |sketch| subprograms(sketch).len() - 1);
-        let idioms = winners.iter().flat_map(|winner| subprograms(&winner.root)).collect();
+        let spelled_out = sketch.as_ref().map_or(0, |sketch| sketch.nodes().len() - 1);
+        let idioms = winners.iter().flat_map(|winner| winner.root.nodes()).map(Expr::to_string).collect();
         let sizes = 1..=spelled_out + LARGEST;
         let mut queue =
             Self { space, scope, goal, sketch, idioms, modules: HashMap::new(), waiting: Vec::new(), sizes };

@@ -17,6 +17,17 @@ const FEWEST_STEPS: usize = 40;
 /// Part-trained losses within this factor are a tie, and the simpler program goes on.
 const EARLY_SLACK: f64 = 1.3;
 
+/// An optimist's forecast: from here on, a loss falls as this power of the steps taken.
+const OPTIMISM: f64 = 0.7;
+
+/// What a race's candidates must be on course for.
+pub(crate) struct Bar {
+    /// The best loss so far.
+    pub loss: f64,
+    /// The loss after each round of an earlier winner of the same cost, which they must keep ahead of.
+    pub pace: Vec<f64>,
+}
+
 /// What every race of one search shares.
 pub(crate) struct Track<'a> {
     pub train: &'a Examples,
@@ -27,16 +38,17 @@ pub(crate) struct Track<'a> {
 }
 
 impl Track<'_> {
-    /// Races `field`. At least `places` of it reach the end, unless they cannot catch up with the loss `to_beat`.
-    pub fn race(&mut self, field: &mut [Candidate], places: usize, to_beat: f64, deadline: Option<Instant>) {
+    /// Races `field`. At least `places` of it reach the end, unless they cannot catch up with `bar`.
+    pub fn race(&mut self, field: &mut [Candidate], places: usize, bar: &Bar, deadline: Option<Instant>) {
         let mut running: Vec<&mut Candidate> = field.iter_mut().collect();
         for (round, divisor) in ROUNDS.into_iter().enumerate() {
             self.advance(&mut running, divisor, deadline);
+            running.iter_mut().for_each(|candidate| candidate.history.push(candidate.loss()));
             running.retain(|candidate| candidate.job.is_some() && !candidate.finished);
             if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                 break;
             }
-            running = self.survivors(running, places, to_beat, round == 0);
+            running = self.survivors(running, places, bar, round);
         }
         field.iter_mut().for_each(|candidate| candidate.job = None);
     }
@@ -92,29 +104,24 @@ impl Track<'_> {
         &self,
         mut running: Vec<&'c mut Candidate>,
         places: usize,
-        to_beat: f64,
-        first_round: bool,
+        bar: &Bar,
+        round: usize,
     ) -> Vec<&'c mut Candidate> {
         running.sort_by(|a, b| a.loss().total_cmp(&b.loss()));
+        let to_beat = running.first().map_or(bar.loss, |leader| leader.loss().min(bar.loss));
+        let pace = bar.pace.get(round).copied().unwrap_or(f64::INFINITY);
         if let Some(preferred) =
             self.judge.prefer(&running.iter().map(|candidate| &**candidate).collect::<Vec<_>>(), EARLY_SLACK)
         {
             running[..=preferred].rotate_right(1);
         }
         running.truncate(running.len().div_ceil(3).max(places));
-        // An optimist's forecast: the loss falls in proportion to the steps taken.
         let hopeful = |candidate: &Candidate| {
-            candidate
-                .job
-                .as_ref()
-                .is_some_and(|job| candidate.loss() * job.step as f64 / job.recipe.steps as f64 <= to_beat)
+            let done = candidate.job.as_ref().map_or(1.0, |job| job.step as f64 / job.recipe.steps as f64);
+            candidate.loss() * done.powf(OPTIMISM) <= to_beat && candidate.loss() * EARLY_SLACK <= pace
         };
-        // Fresh modules start slowly, so the leader always gets a second round.
-        running
-            .into_iter()
-            .enumerate()
-            .filter(|(rank, candidate)| first_round && *rank == 0 || hopeful(candidate))
-            .map(|(_, candidate)| candidate)
-            .collect()
+        // Fresh modules start slowly, so the first round always sends a race's places on.
+        let goes_on = |(rank, candidate): &(usize, &mut Candidate)| round == 0 && *rank < places || hopeful(candidate);
+        running.into_iter().enumerate().filter(goes_on).map(|(_, candidate)| candidate).collect()
     }
 }

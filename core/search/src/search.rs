@@ -3,20 +3,22 @@
 use std::{collections::HashSet, time::Instant};
 
 use houdini_data::{Examples, Score};
-use houdini_lang::{Program, Scope, Type, check, lower};
+use houdini_lang::{Head, Literal, LiteralKind, Program, Scope, Type, check, lower};
 
 use crate::{
     Grammar, Observer, Options, Outcome, SearchError, Space, Stop, Trainer, Tried,
     candidate::Candidate,
     queue::{Queue, Tier},
-    race::Track,
+    race::{Bar, Track},
     select::Judge,
 };
 
 /// A winner that leaves this share of the constant predictor's loss has solved the task.
 const SOLVED: f64 = 0.01;
+/// One that leaves this share is not worth training perception again for, unless there is time to spend.
+const GOOD: f64 = 0.05;
 /// While a winner leaves more than this, one wave with no gain is not enough to give up.
-const POOR: f64 = 0.1;
+const POOR: f64 = 0.25;
 /// The share of a time limit that cheap candidates may take while fresh perception is untried.
 const CHEAP_SHARE: f64 = 0.4;
 
@@ -60,7 +62,9 @@ pub fn search(
 
 fn queue<'a>(problem: Problem<'a>, options: &Options) -> Result<Queue<'a>, SearchError> {
     let mut goal = Type::function(problem.train.data().input(), problem.train.targets().ty().clone());
-    let mut grammar = Grammar::new(problem.scope, &goal).without_views(problem.train.data().empty_views());
+    let mut grammar = Grammar::new(problem.scope, &goal)
+        .without_views(problem.train.data().empty_views())
+        .with_ceilings(ceilings(problem));
     if let Some(sketch) = &options.sketch {
         let typed =
             check(sketch, Some(&goal), &problem.scope).map_err(|error| SearchError::Sketch(goal.clone(), error))?;
@@ -71,6 +75,21 @@ fn queue<'a>(problem: Problem<'a>, options: &Options) -> Result<Queue<'a>, Searc
     let sketch = options.sketch.as_ref().map(|sketch| sketch.root.clone());
     let queue = Queue::new(Space::new(grammar), problem.scope, goal.clone(), sketch, problem.winners);
     if queue.is_empty() { Err(SearchError::NoProgram(goal)) } else { Ok(queue) }
+}
+
+/// The power of two above every training target, and the ceilings that the library's steps were trained with.
+fn ceilings(problem: Problem<'_>) -> Vec<Literal> {
+    let largest = problem.train.each_target().flatten().fold(0.0, |largest: f32, target| largest.max(target.abs()));
+    let mut ceilings = vec![Literal::from(if largest > 0.0 { largest.log2().ceil().exp2() } else { 1.0 })];
+    for node in problem.winners.iter().flat_map(|winner| winner.root.nodes()) {
+        if let (Head::Operator(_, Some(literal)), Some(operator)) = (&node.head, problem.scope.operator(&node.head))
+            && operator.literal == Some(LiteralKind::Ceiling)
+            && !ceilings.contains(literal)
+        {
+            ceilings.push(*literal);
+        }
+    }
+    ceilings
 }
 
 struct Run<'a, 't> {
@@ -117,7 +136,8 @@ impl Run<'_, '_> {
             fruitless = if gained { 0 } else { fruitless + 1 };
             let patience =
                 if self.unexplained() > POOR && (tier == Tier::Heavy || !self.queue.has(Tier::Heavy)) { 2 } else { 1 };
-            if self.unexplained() <= SOLVED || fruitless >= patience || !self.queue.has(tier) {
+            let good_enough = if tier == Tier::Heavy { GOOD } else { SOLVED };
+            if self.unexplained() <= good_enough || fruitless >= patience || !self.queue.has(tier) {
                 break;
             }
         }
@@ -135,8 +155,10 @@ impl Run<'_, '_> {
         }
         let (entrants, places) = if tier == Tier::Heavy { (4, 1) } else { (24, 2) };
         let mut field = self.next_candidates(tier, entrants);
-        let to_beat = self.leader().map_or(f64::INFINITY, Candidate::loss);
-        self.track.race(&mut field, places, to_beat, deadline);
+        let pacer = self.leader().filter(|leader| tier == Tier::Heavy && leader.tier == tier);
+        let pace = pacer.map(|leader| leader.history.clone()).unwrap_or_default();
+        let bar = Bar { loss: self.leader().map_or(f64::INFINITY, Candidate::loss), pace };
+        self.track.race(&mut field, places, &bar, deadline);
         self.tried.append(&mut field);
     }
 

@@ -8,6 +8,8 @@ use crate::candidate::Candidate;
 const STANDARD_ERRORS: f64 = 2.0;
 /// And it must be this share of the loss.
 const LEAST_GAIN: f64 = 0.02;
+/// And, unless it makes the program exact, this share of the constant predictor's loss.
+const NEGLIGIBLE: f64 = 2e-4;
 /// Losses below this share of the constant predictor's are rounding error.
 const EXACT: f64 = 1e-9;
 
@@ -41,7 +43,8 @@ impl Judge {
         // A handful of examples cannot prove a gain, but a loss several times as large is not a tie.
         let proven = gain > STANDARD_ERRORS * standard_error
             || b.loss() > 4.0 * a.loss() && gain > standard_error / self.inflation * 1.5;
-        proven && gain > LEAST_GAIN * b.loss() && !self.is_exact(gain)
+        let matters = self.unexplained(gain) > NEGLIGIBLE || self.is_exact(a.loss()) && !self.is_exact(b.loss());
+        proven && matters && gain > LEAST_GAIN * b.loss()
     }
 
     /// The position of the simplest candidate that the best does not beat, or beats by less than the factor `slack`.

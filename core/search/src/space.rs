@@ -68,7 +68,7 @@ impl<'a> Space<'a> {
             }
             Head::Operator(name, literal) => {
                 let operator = self.grammar.scope().registry.operator(name, *literal);
-                operator.map(|operator| self.grammar.uses_of(&operator.with_literal(*literal), ty)).unwrap_or_default()
+                operator.map(|operator| self.grammar.uses_of(operator, *literal, ty)).unwrap_or_default()
             }
         };
         let mut found = Vec::new();
@@ -131,16 +131,24 @@ impl<'a> Space<'a> {
     fn is_redundant(&self, head: &Head, ty: &Type, arguments: &[Arc<Term>]) -> bool {
         if let (true, [first, rest]) = (head.is_pipe(), arguments) {
             let second = if rest.head.is_pipe() { &rest.arguments[0] } else { rest };
-            // Two fresh modules in a row are only a deeper module.
+            // A fresh module can learn for itself whatever a module straight after it would add.
+            let is_module = second.fresh || matches!(second.head, Head::Library(_)) && second.ty.inputs()[0].is_flat();
             return first.head.is_pipe()
-                || first.fresh && second.fresh
+                || first.fresh && is_module
                 || first.head == second.head && self.obeys(&first.head, Law::Fuses);
         }
         let name = self.operator(head).map(|operator| &operator.name);
         let nests = |argument: &Arc<Term>| {
             argument.nodes().iter().any(|node| matches!(&node.head, Head::Operator(inner, _) if Some(inner) == name))
         };
-        self.obeys(head, Law::Iterates) && (ty.output().is_flat() || self.obeys(&arguments[0].head, Law::Fuses))
+        // Rounds pay only for a local step: not for one that sees a single element, or the whole structure at once.
+        let sees_all = |node: &&Term| {
+            self.obeys(&node.head, Law::DoesNotNest) || node.arguments.is_empty() && !node.ty.output().is_flat()
+        };
+        let is_local = |step: &Term| {
+            !ty.output().is_flat() && !self.obeys(&step.head, Law::Fuses) && !step.nodes().iter().any(sees_all)
+        };
+        self.obeys(head, Law::Iterates) && !is_local(&arguments[0])
             || self.obeys(head, Law::DoesNotNest) && arguments.iter().any(nests)
     }
 }

@@ -3,7 +3,7 @@
 use houdini_lang::{Context, Law, LiteralKind, Operator, Value, register};
 
 fn repeat_times(cx: &Context) -> Value {
-    let ticks = cx.constant(&[cx.number().unwrap_or(1), 1], 1.0);
+    let ticks = cx.constant(&[cx.number() as usize, 1], 1.0);
     cx.input(0).iterate(&ticks, |state, _| cx.call(0, &[state]))
 }
 

@@ -17,17 +17,21 @@ pub fn features(types: &[Type], values: &[Value]) -> Tensor {
     Tensor::concat(&scaled.collect::<Vec<_>>())
 }
 
-/// The last layer's columns as a value of the flat type `ty`, each part through the activation of its atom.
-pub fn activate(columns: &Tensor, ty: &Type) -> Value {
-    let mut start = 0;
+/// Columns as a value of the flat type `ty`. `finish` gets each tensor's atom, position and columns.
+pub fn split(columns: &Tensor, ty: &Type, finish: impl Fn(Atom, usize, Tensor) -> Tensor) -> Value {
+    let mut end = 0;
     Value::build(ty, &mut |atom, shape| {
-        let end = start + shape.iter().product::<usize>();
-        let part = columns.slice(std::mem::replace(&mut start, end)..end);
-        let activated = match atom {
-            Atom::Real => part.in_target_units(&format!("output{end}")),
-            Atom::Bool => part.sigmoid(),
-            Atom::Class => part.softmax(),
-        };
-        activated.reshape(shape)
+        let start = end;
+        end += shape.iter().product::<usize>();
+        finish(atom, start, columns.slice(start..end)).reshape(shape)
+    })
+}
+
+/// The last layer's columns as a value of the flat type `ty`, each tensor through the activation of its atom.
+pub fn activate(columns: &Tensor, ty: &Type) -> Value {
+    split(columns, ty, |atom, position, part| match atom {
+        Atom::Real => part.in_target_units(&format!("output{position}")),
+        Atom::Bool => part.sigmoid(),
+        Atom::Class => part.softmax(),
     })
 }

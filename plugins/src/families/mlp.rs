@@ -1,8 +1,8 @@
 //! The paper's perceptron: one hidden layer of 50.
 
-use houdini_lang::{Atom, Context, Operator, Type, Value, ir::Init, register};
+use houdini_lang::{Atom, Context, Operator, Tensor, Type, Value, register};
 
-use super::ends::{activate, features, is_dense};
+use super::ends::{activate, features, is_dense, split};
 
 const HIDDEN: usize = 50;
 
@@ -18,9 +18,11 @@ fn mlp(cx: &Context) -> Value {
     if !updates_state {
         return activate(&hidden.linear("out", output.width()), output);
     }
-    // A step that starts as the identity, and learns a change, stays stable over long folds.
-    let change = activate(&hidden.linear_from("out", output.width(), Init::Zeros), output);
-    cx.input(0).zip(&change, |state, change| state + change)
+    // A gate between the old state and a new one keeps a step stable over hundreds of rounds. It starts nearly shut.
+    let (state, width) = (Tensor::concat(&cx.input(0).tensors()), output.width());
+    let proposed = hidden.linear("out", width).in_target_units("output");
+    let gate = (hidden.linear("gate", width) * 4.0 - 2.0).sigmoid();
+    split(&(gate * (proposed - &state) + state), output, |_, _, field| field)
 }
 
 register!(Operator::family("mlp", propose, mlp).summary("a perceptron with 50 hidden units, over vectors").in_paper());

@@ -72,9 +72,9 @@ impl Context {
         &self.inputs
     }
 
-    /// The literal argument, if it is a number.
-    pub fn number(&self) -> Option<usize> {
-        if let Some(Literal::Number(number)) = self.request.literal { Some(number) } else { None }
+    /// The literal argument, or 0 if the operator takes no number.
+    pub fn number(&self) -> f32 {
+        self.request.literal.and_then(Literal::value).unwrap_or(0.0)
     }
 
     /// What is known of an argument program.

@@ -14,8 +14,27 @@ pub const COMPOSE: &str = "compose";
 pub enum Literal {
     /// A whole number.
     Number(usize),
+    /// Any other number, as the bits of an `f32`. See [`Literal::from`].
+    Decimal(u32),
     /// The word `size`: the number of elements in the structure at hand.
     Size,
+}
+
+impl Literal {
+    /// The number that it is, if it is one.
+    pub fn value(self) -> Option<f32> {
+        match self {
+            Self::Number(number) => Some(number as f32),
+            Self::Decimal(bits) => Some(f32::from_bits(bits)),
+            Self::Size => None,
+        }
+    }
+}
+
+impl From<f32> for Literal {
+    fn from(value: f32) -> Self {
+        if (value as u32) as f32 == value { Self::Number(value as usize) } else { Self::Decimal(value.to_bits()) }
+    }
 }
 
 /// What stands at the root of a program.
@@ -50,12 +69,9 @@ pub struct Expr {
 }
 
 impl Expr {
-    /// The name of each library module in it.
-    pub fn library_names(&self) -> Vec<&str> {
-        match &self.head {
-            Head::Library(name) => vec![name],
-            _ => self.arguments.iter().flat_map(Self::library_names).collect(),
-        }
+    /// Every node, in the order of the text.
+    pub fn nodes(&self) -> Vec<&Expr> {
+        std::iter::once(self).chain(self.arguments.iter().flat_map(Self::nodes)).collect()
     }
 }
 
@@ -70,10 +86,8 @@ impl fmt::Display for Expr {
             Head::Library(name) => write!(f, "lib.{name}")?,
             Head::Operator(name, literal) => {
                 f.write_str(name)?;
-                match literal {
-                    Some(Literal::Number(number)) => arguments.insert(0, number.to_string()),
-                    Some(Literal::Size) => arguments.insert(0, "size".into()),
-                    None => {}
+                if let Some(literal) = literal {
+                    arguments.insert(0, literal.value().map_or("size".into(), |value| value.to_string()));
                 }
             }
         }

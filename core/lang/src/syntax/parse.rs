@@ -4,8 +4,8 @@ use std::str::FromStr;
 
 use winnow::{
     LocatingSlice, ModalResult, Parser,
-    ascii::{dec_uint, multispace0},
-    combinator::{alt, cut_err, delimited, eof, fail, opt, preceded, separated, terminated},
+    ascii::{dec_uint, float, multispace0},
+    combinator::{alt, cut_err, delimited, eof, fail, opt, peek, preceded, separated, terminated},
     error::{ContextError, ErrMode, StrContext, StrContextValue},
     token::{one_of, take_while},
 };
@@ -41,6 +41,11 @@ fn word<'a>(input: &mut Input<'a>) -> ModalResult<&'a str> {
 
 fn number(input: &mut Input<'_>) -> ModalResult<usize> {
     preceded(multispace0, dec_uint).parse_next(input)
+}
+
+fn decimal(input: &mut Input<'_>) -> ModalResult<f32> {
+    preceded((multispace0, peek(one_of(('0'..='9', '-')))), float.verify(|value: &f32| value.is_finite()))
+        .parse_next(input)
 }
 
 fn shape(input: &mut Input<'_>) -> ModalResult<Vec<usize>> {
@@ -112,7 +117,7 @@ fn signature(input: &mut Input<'_>) -> ModalResult<Signature> {
 }
 
 fn call_arguments(input: &mut Input<'_>) -> ModalResult<(Option<Literal>, Vec<Expr>)> {
-    let literal = alt((number.map(Literal::Number), word.verify(|word: &str| word == "size").value(Literal::Size)));
+    let literal = alt((decimal.map(Literal::from), word.verify(|word: &str| word == "size").value(Literal::Size)));
     let programs = || separated(1.., pipeline, symbol(","));
     let with_literal = (literal.map(Some), opt(preceded(symbol(","), programs())).map(Option::unwrap_or_default));
     delimited(symbol("("), alt((with_literal, programs().map(|all| (None, all)))), required(")", "`,`, `|>` or `)`"))

@@ -1,0 +1,85 @@
+//! Neural programs give the same answers in libtorch, ort and tract.
+
+use houdini::{
+    data::{Examples, NdArray},
+    onnx::{Card, FORMAT},
+    run::{Model, Runtime},
+};
+
+use crate::support::{
+    Shape, arrays_of, assert_close, assert_mentions, in_every_runtime, numbers, random, registry, unlabelled, untrained,
+};
+
+fn structures(shapes: &[Shape], item: &[usize]) -> Examples {
+    let shape = [&[shapes.iter().map(Shape::size).sum()], item].concat();
+    unlabelled(arrays_of(shapes, NdArray::new(&shape, numbers(shape.iter().product(), &mut random(0)))))
+}
+
+fn agree_on_lists(programs: &[(&str, &str)], item: &[usize]) {
+    let lengths: [&[usize]; 5] = [&[0], &[1], &[1000], &[0, 0], &[3, 0, 1, 40]];
+    let sets = lengths.map(|lengths| structures(&lengths.iter().copied().map(Shape::List).collect::<Vec<_>>(), item));
+    for (program, output) in programs {
+        let answers = in_every_runtime(&untrained(program, &sets[0], output, &registry()), &sets);
+        assert!(answers[4].iter().any(|value| *value != answers[4][0]), "{program} ignores its input");
+    }
+}
+
+#[test]
+fn programs_on_images_agree_at_lengths_0_1_and_1000() {
+    agree_on_lists(
+        &[("map(cnn<bool>) |> fold(add, zeros(1))", "real"), ("map(cnn<bool>) |> fold(mlp, zeros(1))", "real")],
+        &[16, 16],
+    );
+    agree_on_lists(&[("map(cnn)", "list<class[3]>")], &[3, 7, 9]);
+}
+
+#[test]
+fn programs_on_features_agree_at_lengths_0_1_and_1000() {
+    let programs = [
+        ("fold(add, zeros(3)) |> mlp", "class[4]"),
+        ("map(mlp<real[2]>) |> fold(mlp, zeros(5)) |> mlp", "bool[2]"),
+        ("lstm", "real[2]"),
+        ("lstm", "list<bool>"),
+        ("conv(mlp)", "list<real>"),
+        ("repeat(2, conv(mlp)) |> map(mlp)", "list<real[2,2]>"),
+    ];
+    agree_on_lists(&programs, &[3]);
+}
+
+#[test]
+fn a_learned_step_in_nested_loops_agrees_on_lone_nodes_loops_and_hubs() {
+    let graph = |nodes, edges: Vec<(usize, usize)>| Shape::Graph { nodes, edges, root: 0, undirected: false };
+    let (lone, looped, hub) =
+        (graph(1, vec![]), graph(3, vec![(1, 1)]), graph(12, (1..12).map(|leaf| (leaf, 0)).collect()));
+    let sets = [&[lone.clone()][..], &[looped.clone()], &[hub, lone, looped]].map(|shapes| {
+        unlabelled(arrays_of(shapes, NdArray::vector(vec![0.5f32; shapes.iter().map(Shape::size).sum()])))
+    });
+    let answers = in_every_runtime(
+        &untrained("from_root(2, repeat(size, conv(mlp)))", &sets[0], "graph<real>", &registry()),
+        &sets,
+    );
+    assert_close(&answers[2][12..], &answers[..2].concat(), "graphs in a batch and alone");
+}
+
+#[test]
+fn a_cnn_runs_on_large_and_oblong_images() {
+    let images = unlabelled(
+        houdini::data::Arrays::default().with("items", NdArray::new(&[2, 3, 100, 60], numbers(36_000, &mut random(0)))),
+    );
+    let module = untrained("cnn", &images, "bool", &registry());
+    assert_eq!(in_every_runtime(&module, &[images])[0].len(), 2);
+}
+
+#[test]
+fn a_model_that_is_cut_short_or_newer_is_refused() {
+    let lists = structures(&[Shape::List(2)], &[1]);
+    let file = houdini::onnx::write(&untrained("fold(add, zeros(1))", &lists, "real", &registry()), "the text");
+    assert_eq!(Card::read(&file).unwrap().program, "the text");
+    let refusal = |file: &[u8]| Model::from_bytes("m.onnx", file, Runtime::Tract).err().unwrap();
+    assert_mentions(refusal(&file[..file.len() / 2]), &["m.onnx", "not a whole ONNX file"]);
+    let mut newer = file.clone();
+    let version = format!("\"format\":{FORMAT}");
+    newer[file.windows(version.len()).position(|window| window == version.as_bytes()).unwrap() + version.len() - 1] =
+        b'9';
+    assert_mentions(refusal(&newer), &["format 9", "upgrade"]);
+}
