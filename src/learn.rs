@@ -36,6 +36,8 @@ pub struct Learned {
     pub constant: Metrics,
     /// The share of validation positions whose item is also trained on.
     pub overlap: f64,
+    /// Whether, once chosen and scored, the winner went on to train on the validation examples too.
+    pub refitted: bool,
     /// Why the search stopped.
     pub stop: Stop,
     /// How long the search and the test took.
@@ -100,6 +102,7 @@ impl Houdini {
             test,
             constant: outcome.constant,
             overlap: validation.overlap(&train),
+            refitted: outcome.refitted,
             stop: outcome.stop,
             seconds: start.elapsed().as_secs_f64(),
             top: outcome.ranking.into_iter().take(TOP).collect(),

@@ -3,6 +3,10 @@
 use std::collections::BTreeSet;
 
 use houdini::data::{Arrays, Dataset, Examples, Expected, NdArray, Numbers, Predictions, Score};
+use houdini::lang::{
+    Grouping,
+    ir::{Layout, Table},
+};
 
 use crate::support::{Shape, arrays_of, assert_mentions, counting, labelled, registry, ty, unlabelled};
 
@@ -124,6 +128,31 @@ fn where_sharing_joins_every_example_the_overlap_is_reported() {
     );
     let (train, validation) = lists.split(0);
     assert_eq!(validation.overlap(&train), 0.5);
+}
+
+#[test]
+fn joined_examples_batch_as_if_they_came_from_one_file() {
+    let graph = |nodes, edges: &[(usize, usize)]| Shape::Graph {
+        nodes,
+        edges: edges.into(),
+        root: nodes - 1,
+        undirected: false,
+    };
+    let shapes = [graph(2, &[(0, 1)]), graph(3, &[(2, 0), (1, 0)])];
+    let file = |shapes: &[Shape], items: &[f32], edges: &[f32]| {
+        let arrays =
+            arrays_of(shapes, NdArray::vector(items.to_vec())).with("edge_features", NdArray::vector(edges.to_vec()));
+        labelled(arrays.with("target", NdArray::vector(items.to_vec())), "graph<real>")
+    };
+    let joined = file(&shapes[..1], &[1., 2.], &[6.]).join(&file(&shapes[1..], &[3., 4., 5.], &[7., 8.]));
+    let whole = file(&shapes, &[1., 2., 3., 4., 5.], &[6., 7., 8.]);
+    let contents = |examples: &Examples| {
+        let (batch, table) =
+            (examples.batch(), |layout| Table { view: "neighbours".into(), grouping: Grouping::PerElement, layout });
+        let tables = [Layout::Padded, Layout::Features(1)].map(|layout| batch.table(0, &table(layout)));
+        (examples.data().pool().gather(&batch.items()), batch.targets(), tables)
+    };
+    assert_eq!(contents(&joined), contents(&whole));
 }
 
 fn singles(targets: &[f32], output: &str) -> Examples {

@@ -221,7 +221,7 @@ fn a_sequence_runs_with_its_baselines_and_draws_its_curves() {
         sequence: Sequence::Ss,
         data: folder.path().into(),
         sizes: Sizes { train: 40, held_out: 20 },
-        baselines: true,
+        baselines: vec![Method::Standalone, Method::LowLevelTransfer],
         fractions: vec![50],
     };
     let mut houdini = open(&folder.path().join("library"));

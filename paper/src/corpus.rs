@@ -82,7 +82,6 @@ pub struct Images {
 #[derive(Clone, Debug)]
 pub struct Corpus {
     train: Images,
-    groups: Vec<i64>,
     /// The official test images.
     pub test: Images,
 }
@@ -126,29 +125,21 @@ impl Corpus {
         sample().expect("the built-in sample is well formed")
     }
 
-    fn new(source: Source, mut train: Split, test: Split) -> Result<Self, String> {
-        let groups = if train.groups.is_empty() {
-            (0..train.labels.len() as i64).collect()
-        } else {
-            std::mem::take(&mut train.groups)
-        };
-        if groups.len() != train.labels.len() {
-            return Err(format!("there are {} groups for {} labels", groups.len(), train.labels.len()));
-        }
-        Ok(Self { train: train.by_class(source)?, groups, test: test.by_class(source)? })
+    fn new(source: Source, train: Split, test: Split) -> Result<Self, String> {
+        Ok(Self { train: train.by_class(source)?, test: test.by_class(source)? })
     }
 
     /// The training images in two parts, for training and for validation. No object is in both.
     pub fn split(&self, seed: u64) -> [Images; 2] {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
+        let group = |row: u32| self.train.pool.groups().map_or(row.into(), |groups| groups[row as usize]);
         let split_class = |rows: &Vec<u32>| {
             let mut groups: Vec<i64> =
-                rows.iter().map(|&row| self.groups[row as usize]).collect::<BTreeSet<_>>().into_iter().collect();
+                rows.iter().map(|&row| group(row)).collect::<BTreeSet<_>>().into_iter().collect();
             groups.shuffle(&mut random);
             let held_out: BTreeSet<i64> =
                 groups.iter().copied().take(groups.len().div_ceil(VALIDATION_ONE_IN)).collect();
-            let parts: (Vec<u32>, Vec<u32>) =
-                rows.iter().partition(|&&row| !held_out.contains(&self.groups[row as usize]));
+            let parts: (Vec<u32>, Vec<u32>) = rows.iter().partition(|&&row| !held_out.contains(&group(row)));
             // A class with one object cannot be split, and stands on both sides.
             if parts.0.is_empty() { (rows.clone(), rows.clone()) } else { parts }
         };
@@ -173,7 +164,7 @@ impl Corpus {
                 Pool::new(NdArray::new(&[shape[0], 3, side, side], wide), None).expect("bytes are always finite");
             Images { pool: Arc::new(pool), by_class: images.by_class.clone() }
         };
-        Self { train: widen(&self.train), groups: self.groups.clone(), test: widen(&self.test) }
+        Self { train: widen(&self.train), test: widen(&self.test) }
     }
 }
 
@@ -201,6 +192,18 @@ impl Split {
                 source.classes() - 1
             ));
         }
-        Ok(Images { pool: Arc::new(Pool::new(self.images, None)?), by_class: by_class.into_values().collect() })
+        let mut pool = Pool::new(self.images, None)?;
+        if !self.groups.is_empty() {
+            // Tracks and instances are numbered within each class.
+            let classes = source.classes() as i64;
+            pool = pool.with_groups(
+                self.groups
+                    .iter()
+                    .zip(self.labels.iter().cycle())
+                    .map(|(group, label)| group.wrapping_mul(classes).wrapping_add(*label))
+                    .collect(),
+            )?;
+        }
+        Ok(Images { pool: Arc::new(pool), by_class: by_class.into_values().collect() })
     }
 }

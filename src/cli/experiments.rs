@@ -6,7 +6,7 @@ use anyhow::Context;
 use clap::Args;
 use houdini::{
     Settings,
-    experiments::{Plan, Reproduced, demo, reproduce, table1},
+    experiments::{Method, Plan, Reproduced, demo, reproduce, table1},
     paper::{Sizes, Source, download},
 };
 use indicatif::{ProgressBar, ProgressStyle};
@@ -62,9 +62,10 @@ pub struct Reproduce {
     /// The folder that holds mnist, smallnorb and gtsrb, as `houdini download` leaves them
     #[arg(long, default_value = "data", value_name = "DIR")]
     data: PathBuf,
-    /// Also run the standalone and low-level-transfer baselines
-    #[arg(long)]
-    baselines: bool,
+    /// Also run these baselines: a network alone, and one that starts from the last task's [alone: both]
+    #[arg(long, value_name = "NAME,..", num_args = 0..=1, require_equals = true, value_delimiter = ',')]
+    #[arg(default_missing_value = "standalone,transfer", value_parser = ["standalone", "transfer"])]
+    baselines: Vec<String>,
     /// Also run each task on these percentages of its data [alone: 5,10,50]
     #[arg(long, value_name = "P,..", num_args = 0..=1, require_equals = true, value_delimiter = ',', default_missing_value = "5,10,50", value_parser = clap::value_parser!(u8).range(1..=100))]
     fractions: Vec<u8>,
@@ -91,11 +92,11 @@ impl Reproduce {
         if let Some(folder) = &self.plot {
             std::fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
         }
+        let method = |name: &String| if name == "standalone" { Method::Standalone } else { Method::LowLevelTransfer };
+        let baselines = self.baselines.iter().map(method).collect();
         let fractions = (1..100).filter(|percent| self.fractions.contains(percent)).map(usize::from).collect();
-        let (plan, options) = (
-            Plan { sequence, data: self.data, sizes: Sizes::PAPER, baselines: self.baselines, fractions },
-            self.search.options()?,
-        );
+        let (plan, options) =
+            (Plan { sequence, data: self.data, sizes: Sizes::PAPER, baselines, fractions }, self.search.options()?);
         let tasks = global.with_scratch(self.search.settings(), |houdini| {
             reproduce(houdini, &plan, &options, &self.search.progress())
         })?;

@@ -24,8 +24,8 @@ pub struct Plan {
     pub data: PathBuf,
     /// How many examples are drawn.
     pub sizes: Sizes,
-    /// Whether the two baselines are run too.
-    pub baselines: bool,
+    /// The baselines that are run too.
+    pub baselines: Vec<Method>,
     /// Smaller shares of each task's data to try too, in percent. Earlier tasks keep all of theirs.
     pub fractions: Vec<usize>,
 }
@@ -70,7 +70,7 @@ pub fn reproduce(
     // Low-level transfer from digits to signs needs images of one shape.
     let widened = corpora
         .get(&Source::Mnist)
-        .filter(|_| plan.baselines && corpora.contains_key(&Source::Gtsrb))
+        .filter(|_| plan.baselines.contains(&Method::LowLevelTransfer) && corpora.contains_key(&Source::Gtsrb))
         .map(|digits| digits.widened(32));
     let generate = |houdini: &Houdini, spec: &TaskSpec, corpus| {
         spec.generate(corpus, plan.sizes, options.seed).task(houdini.registry())
@@ -82,7 +82,7 @@ pub fn reproduce(
         for &percent in &plan.fractions {
             run.fit(Method::Houdini, &task, percent, options)?;
         }
-        if plan.baselines {
+        if !plan.baselines.is_empty() {
             let corpus = widened.as_ref().filter(|_| spec.source == Source::Mnist).unwrap_or(&corpora[&spec.source]);
             // The paper starts its last grid task from the network that read single images.
             let earlier = if plan.sequence == Sequence::Gs2 { networks.first() } else { networks.last() };
@@ -111,7 +111,7 @@ impl<W: Watcher> Trials<'_, W> {
         Ok(fitted.weights)
     }
 
-    /// Runs both baselines at each share, and returns the weights that the next task transfers from.
+    /// Runs the baselines at each share, and returns the weights that the next task transfers from.
     fn baselines(
         &mut self,
         task: &Task,
@@ -121,8 +121,11 @@ impl<W: Watcher> Trials<'_, W> {
     ) -> Result<Weights, Error> {
         let mut weights = Weights::new();
         for percent in plan.fractions.iter().copied().chain([100]) {
-            weights = self.fit(Method::Standalone, task, percent, &baselines::options(task, options, None))?;
-            if earlier.is_some() {
+            // With nothing to transfer from, the two baselines are the same.
+            if earlier.is_none() || plan.baselines.contains(&Method::Standalone) {
+                weights = self.fit(Method::Standalone, task, percent, &baselines::options(task, options, None))?;
+            }
+            if earlier.is_some() && plan.baselines.contains(&Method::LowLevelTransfer) {
                 weights =
                     self.fit(Method::LowLevelTransfer, task, percent, &baselines::options(task, options, earlier))?;
             }

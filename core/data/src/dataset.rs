@@ -41,12 +41,12 @@ impl<'a> Expected<'a> {
 /// Examples of one type, perhaps with targets. Everything in it has been checked.
 #[derive(Debug)]
 pub struct Dataset {
-    origin: String,
-    pool: Arc<Pool>,
+    pub(crate) origin: String,
+    pub(crate) pool: Arc<Pool>,
     pub(crate) index: Vec<u32>,
     /// Outermost first.
     pub(crate) layers: Vec<Layer>,
-    targets: Option<Targets>,
+    pub(crate) targets: Option<Targets>,
 }
 
 impl Dataset {

@@ -1,6 +1,6 @@
 //! Selections of examples.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use houdini_lang::Type;
 
@@ -83,6 +83,13 @@ impl Examples {
         self.items().for_each(|item| uses[item as usize] += 1);
         let total = |power| uses.iter().map(|&count| f64::from(count).powi(power)).sum::<f64>().max(1.0);
         total(2) / total(1)
+    }
+
+    /// How many equally used groups the items amount to, if the pool has groups.
+    pub fn effective_groups(&self) -> Option<f64> {
+        let (groups, mut uses) = (self.data.pool().groups()?, BTreeMap::<i64, f64>::new());
+        self.items().for_each(|item| *uses.entry(groups[item as usize]).or_default() += 1.0);
+        Some(uses.values().sum::<f64>().powi(2) / uses.values().map(|count| count * count).sum::<f64>().max(1.0))
     }
 
     /// All of them as one batch.

@@ -9,7 +9,7 @@ use crate::{Arrays, NdArray};
 pub(crate) const EDGE_FEATURES: &str = "edge_features";
 
 /// A view of every structure. Members count from the start of their structure.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct StoredView {
     pub name: String,
     pub grouping: Grouping,
@@ -20,10 +20,10 @@ pub(crate) struct StoredView {
     pub links: Vec<u32>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Layer {
     adt: String,
-    offsets: Vec<usize>,
+    pub offsets: Vec<usize>,
     pub views: Vec<StoredView>,
     /// The width and values of the edge features.
     pub edges: Option<(usize, Vec<f32>)>,

@@ -8,6 +8,7 @@ mod batch;
 mod dataset;
 mod error;
 mod examples;
+mod join;
 mod layer;
 mod metrics;
 mod npy;

@@ -11,6 +11,7 @@ const MAX_CHANNELS: usize = 4;
 pub struct Pool {
     ty: Type,
     items: NdArray,
+    groups: Option<Vec<i64>>,
 }
 
 impl Pool {
@@ -46,7 +47,33 @@ impl Pool {
             items.numbers = values.into();
         }
         items.shape = [&[items.rows()], &shape[..]].concat();
-        Ok(Self { ty: Type::Tensor(atom, shape), items })
+        Ok(Self { ty: Type::Tensor(atom, shape), items, groups: None })
+    }
+
+    /// Says which items come from one source, such as pictures of one object. They count as little more than one item of evidence.
+    pub fn with_groups(self, groups: Vec<i64>) -> Result<Self, String> {
+        if groups.len() != self.len() {
+            return Err(format!("there are {} groups for {} items", groups.len(), self.len()));
+        }
+        Ok(Self { groups: Some(groups), ..self })
+    }
+
+    /// Each item's group, if groups were given.
+    pub fn groups(&self) -> Option<&[i64]> {
+        self.groups.as_deref()
+    }
+
+    /// This pool's items and then `other`'s.
+    pub(crate) fn join(&self, other: &Self) -> Self {
+        let numbers = match (&self.items.numbers, &other.items.numbers) {
+            (Numbers::Bytes(first), Numbers::Bytes(second)) => [&first[..], second].concat().into(),
+            _ => [self, other]
+                .map(|pool| pool.items.floats("items").expect("a pool's values are finite"))
+                .concat()
+                .into(),
+        };
+        let shape = [&[self.len() + other.len()], &self.items.shape[1..]].concat();
+        Self { ty: self.ty.clone(), items: NdArray { shape, numbers }, groups: None }
     }
 
     /// The type of one item.

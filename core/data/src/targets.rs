@@ -9,7 +9,7 @@ use crate::{NdArray, Numbers};
 const MAX_CLASSES: usize = 65_536;
 
 /// The targets of a data set: a row for each example, or for each element.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Targets {
     ty: Type,
     /// A class is stored as its number.
@@ -52,6 +52,11 @@ impl Targets {
         let classes = || values.iter().fold(1.0, |most, &class| class.max(most)) as usize + 1;
         let payload = if shape.is_empty() { Type::class(classes()) } else { stated.payload().clone() };
         Ok(Self { ty: input.around(depth, payload), values, width, whole })
+    }
+
+    pub(crate) fn extend(&mut self, more: &Self) {
+        self.values.extend(&more.values);
+        self.whole &= more.whole;
     }
 
     /// The output type.

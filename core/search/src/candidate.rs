@@ -9,7 +9,7 @@ use houdini_lang::{
 };
 
 use crate::{
-    Failure, Job, Options, Recipe, Trainer,
+    Failure, Job, Options, Recipe,
     queue::{Entry, Tier},
 };
 
@@ -20,7 +20,7 @@ pub(crate) struct Candidate {
     pub lowered: Lowered,
     /// There is none if there is nothing to train, or once the candidate has left the race.
     pub job: Option<Job>,
-    /// The best weights so far, by validation loss.
+    /// The latest weights, unless earlier ones were clearly better.
     pub best: Option<Checkpoint>,
     /// Its best loss after each round.
     pub history: Vec<f64>,
@@ -33,6 +33,9 @@ pub(crate) struct Candidate {
 pub(crate) struct Checkpoint {
     pub weights: Weights,
     pub score: Score,
+    /// How they were trained, if anything was, and for how long.
+    pub recipe: Option<Recipe>,
+    pub steps: usize,
 }
 
 impl Candidate {
@@ -60,9 +63,21 @@ impl Candidate {
         }
     }
 
+    pub fn score(&self) -> Option<&Score> {
+        self.best.as_ref().map(|best| &best.score)
+    }
+
     /// Its validation loss, which is infinite until it has been scored.
     pub fn loss(&self) -> f64 {
         self.best.as_ref().map_or(f64::INFINITY, |best| best.score.loss())
+    }
+
+    /// Its loss if it improves again by half as much as in its last round, so that a late starter is not cut.
+    pub fn outlook(&self) -> f64 {
+        match self.history[..] {
+            [.., before, now] if before > 0.0 => now * (now / before).sqrt(),
+            _ => self.loss(),
+        }
     }
 
     /// How many numbers it holds, trained or frozen.
@@ -79,26 +94,5 @@ impl Candidate {
     /// Records a failure. Weights that were good before it are kept.
     pub fn fail(&mut self, failure: Failure) {
         (self.job, self.failure) = (None, Some(failure));
-    }
-}
-
-/// Scores each candidate's present weights, and keeps them if they are its best.
-pub(crate) fn validate(candidates: &mut [&mut Candidate], validation: &Examples, trainer: &mut dyn Trainer) {
-    let mut ready = Vec::new();
-    for candidate in candidates {
-        let weights = candidate.job.as_ref().map(Job::result).unwrap_or_default();
-        match candidate.frozen(&weights) {
-            Ok(graph) => ready.push((candidate, weights, graph)),
-            Err(failure) => candidate.fail(failure),
-        }
-    }
-    let predictions = trainer.predict(&ready.iter().map(|(.., graph)| graph).collect::<Vec<_>>(), validation);
-    for ((candidate, weights, _), predicted) in ready.into_iter().zip(predictions) {
-        match predicted.map(|predicted| Score::new(&predicted, validation)) {
-            Ok(score) if !score.loss().is_finite() => candidate.fail(Failure("its predictions are not finite".into())),
-            Ok(score) if score.loss() < candidate.loss() => candidate.best = Some(Checkpoint { weights, score }),
-            Ok(_) => {}
-            Err(failure) => candidate.fail(failure),
-        }
     }
 }

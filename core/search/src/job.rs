@@ -50,7 +50,7 @@ impl Recipe {
 
     /// The learning rate of a step, counting from 0.
     pub fn rate_at(&self, step: usize) -> f64 {
-        let warm_up = (self.steps / 20).max(1);
+        let warm_up = (self.steps / 50).max(10).min(self.steps / 2).max(1);
         let rising = (step + 1) as f64 / warm_up as f64;
         let falling = self.steps.saturating_sub(step) as f64 / self.steps.saturating_sub(warm_up).max(1) as f64;
         self.learning_rate * rising.min(falling)

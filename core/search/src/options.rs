@@ -42,7 +42,7 @@ pub enum Event<'a> {
         program: &'a Term,
         /// How long it has trained.
         steps: usize,
-        /// Its best metrics so far.
+        /// Its metrics now.
         validation: Metrics,
     },
 }

@@ -75,6 +75,8 @@ pub struct Outcome {
     pub lowered: Lowered,
     /// Its trained weights.
     pub weights: Weights,
+    /// Whether, once chosen, it went on to train on the validation examples too. Its scores are from before.
+    pub refitted: bool,
     /// Every program that was scored: the winner, then the rest by validation loss.
     pub ranking: Vec<Tried>,
     /// The programs that no smaller one does as well as, smallest first.

@@ -15,8 +15,8 @@ const PERCEPTION: usize = 200_000;
 const LOOKAHEAD: usize = 3_000;
 /// Programs are listed up to this size, beyond what a sketch spells out.
 const LARGEST: usize = 12;
-/// A learned step that feeds on its own results tends to fail on longer inputs.
-const RECURRENCE_COST: f64 = 3.0;
+/// A learned step that feeds on its own results tends to fail on longer inputs, and the more so the larger it is.
+const RECURRENCE_FACTOR: f64 = 2.0;
 
 /// How much a program costs to try.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -106,8 +106,7 @@ impl<'a> Queue<'a> {
             in_loop || self.scope.operator(&term.head).is_some_and(|operator| operator.laws.iter().any(loops));
         if term.fresh {
             return 1.0
-                + (self.measure(term).0.max(1) as f64).log2() / 3.0
-                + if in_loop { RECURRENCE_COST } else { 0.0 };
+                + (self.measure(term).0.max(1) as f64).log2() / 3.0 * if in_loop { RECURRENCE_FACTOR } else { 1.0 };
         }
         let may_be_idiom = || !self.idioms.is_empty() && term.nodes().iter().all(|node| !node.fresh);
         if matches!(term.head, Head::Library(_)) || may_be_idiom() && self.idioms.contains(&term.to_string()) {

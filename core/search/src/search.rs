@@ -57,7 +57,7 @@ pub fn search(
         failures: Vec::new(),
     };
     let stop = run.explore(deadline);
-    run.conclude(stop, &constant)
+    run.conclude(stop, &constant, deadline)
 }
 
 fn queue<'a>(problem: Problem<'a>, options: &Options) -> Result<Queue<'a>, SearchError> {
@@ -128,11 +128,10 @@ impl Run<'_, '_> {
     fn level_off(&mut self, tier: Tier, deadline: Option<Instant>) {
         let mut fruitless = 0;
         while self.must_stop(deadline).is_none() {
-            let before = self.leader().and_then(|leader| Some(leader.best.as_ref()?.score.clone()));
+            let before = self.leader().and_then(Candidate::score).cloned();
             self.wave(tier, deadline);
-            let after = self.leader().and_then(|leader| leader.best.as_ref());
-            let gained =
-                after.is_some_and(|after| before.is_none_or(|before| self.track.judge.beats(&after.score, &before)));
+            let after = self.leader().and_then(Candidate::score);
+            let gained = after.is_some_and(|after| before.is_none_or(|before| self.track.judge.beats(after, &before)));
             fruitless = if gained { 0 } else { fruitless + 1 };
             let patience =
                 if self.unexplained() > POOR && (tier == Tier::Heavy || !self.queue.has(Tier::Heavy)) { 2 } else { 1 };
@@ -155,9 +154,11 @@ impl Run<'_, '_> {
         }
         let (entrants, places) = if tier == Tier::Heavy { (4, 1) } else { (24, 2) };
         let mut field = self.next_candidates(tier, entrants);
-        let pacer = self.leader().filter(|leader| tier == Tier::Heavy && leader.tier == tier);
-        let pace = pacer.map(|leader| leader.history.clone()).unwrap_or_default();
-        let bar = Bar { loss: self.leader().map_or(f64::INFINITY, Candidate::loss), pace };
+        let bar = self.winner().zip(self.leader().and_then(Candidate::score)).map_or(Bar::NONE, |(winner, best)| {
+            let winner = &self.tried[winner];
+            let pace = if tier == Tier::Heavy && winner.tier == tier { winner.history.clone() } else { Vec::new() };
+            Bar { complexity: winner.complexity, margins: self.track.judge.margins(best), pace }
+        });
         self.track.race(&mut field, places, &bar, deadline);
         self.tried.append(&mut field);
     }
@@ -182,6 +183,20 @@ impl Run<'_, '_> {
         self.tried.iter().min_by(|a, b| a.loss().total_cmp(&b.loss()))
     }
 
+    /// The simplest program that is within noise of the leader, among those that meet the target if any does.
+    ///
+    /// One that left its race early is only part trained, and wins only by leading.
+    fn winner(&self) -> Option<usize> {
+        let (best, target_met) =
+            (self.leader()?.loss(), self.tried.iter().any(|candidate| self.meets_target(candidate)));
+        let is_eligible = |candidate: &Candidate| {
+            if target_met { self.meets_target(candidate) } else { candidate.finished || candidate.loss() == best }
+        };
+        let (positions, eligible): (Vec<usize>, Vec<&Candidate>) =
+            self.tried.iter().enumerate().filter(|(_, candidate)| is_eligible(candidate)).unzip();
+        self.track.judge.prefer(&eligible, 1.0).map(|at| positions[at])
+    }
+
     fn unexplained(&self) -> f64 {
         self.leader().map_or(f64::INFINITY, |leader| self.track.judge.unexplained(leader.loss()))
     }
@@ -203,7 +218,7 @@ impl Run<'_, '_> {
         }
     }
 
-    fn conclude(mut self, stop: Stop, constant: &Score) -> Result<Outcome, SearchError> {
+    fn conclude(mut self, stop: Stop, constant: &Score, deadline: Option<Instant>) -> Result<Outcome, SearchError> {
         let failed = self
             .tried
             .iter()
@@ -211,12 +226,7 @@ impl Run<'_, '_> {
         self.failures.extend(failed);
         self.tried.retain(|candidate| candidate.best.is_some());
         self.tried.sort_by(|a, b| a.loss().total_cmp(&b.loss()));
-        let eligible: Vec<usize> = (0..self.tried.len())
-            .filter(|&at| stop != Stop::TargetReached || self.meets_target(&self.tried[at]))
-            .collect();
-        let Some(winner) =
-            self.track.judge.prefer(&eligible.iter().map(|&at| &self.tried[at]).collect::<Vec<_>>(), 1.0)
-        else {
+        let Some(winner) = self.winner() else {
             return Err(self
                 .failures
                 .into_iter()
@@ -243,13 +253,18 @@ impl Run<'_, '_> {
             .cloned()
             .collect();
         front.reverse();
-        ranking[..=eligible[winner]].rotate_right(1);
-        let Candidate { term, lowered, best, .. } = self.tried.swap_remove(eligible[winner]);
-        let weights = best.map(|best| best.weights).unwrap_or_default();
+        ranking[..=winner].rotate_right(1);
+        // The examples that were set aside are worth training on if they hold whole sources, or much is left unexplained.
+        let holds_sources = self.track.validation.effective_groups().is_some();
+        let has_room = stop != Stop::TargetReached && (holds_sources || self.unexplained() > GOOD);
+        let refitted = has_room.then(|| self.track.refit(&self.tried[winner], self.options.seed, deadline)).flatten();
+        let Candidate { term, lowered, best, .. } = self.tried.swap_remove(winner);
+        let (refitted, weights) = (refitted.is_some(), refitted.or(best.map(|best| best.weights)).unwrap_or_default());
         Ok(Outcome {
             term,
             lowered,
             weights,
+            refitted,
             ranking,
             front,
             failures: self.failures,

@@ -1,4 +1,4 @@
-//! Choosing the simplest program that is within noise of the best.
+//! Telling gains from noise, and choosing the simplest program that is within noise of the best.
 
 use houdini_data::{Examples, Score};
 
@@ -6,9 +6,9 @@ use crate::candidate::Candidate;
 
 /// A gain must be this many standard errors to count.
 const STANDARD_ERRORS: f64 = 2.0;
-/// And it must be this share of the loss.
-const LEAST_GAIN: f64 = 0.02;
-/// And, unless it makes the program exact, this share of the constant predictor's loss.
+/// And it must divide the loss by this.
+const LEAST_RATIO: f64 = 1.02;
+/// And, unless it makes the program exact, it must be this share of the constant predictor's loss.
 const NEGLIGIBLE: f64 = 2e-4;
 /// Losses below this share of the constant predictor's are rounding error.
 const EXACT: f64 = 1e-9;
@@ -19,11 +19,19 @@ pub(crate) struct Judge {
     constant: f64,
     /// Examples that share items err together, so they hold less evidence than their number suggests.
     inflation: f64,
+    /// Items from a few sources hold less still: losses within this ratio could swap on other sources.
+    least_ratio: f64,
 }
 
 impl Judge {
     pub fn new(constant: &Score, validation: &Examples) -> Self {
-        Self { constant: constant.loss(), inflation: validation.item_reuse().sqrt().min(2.0) }
+        let between_groups =
+            validation.effective_groups().map_or(1.0, |groups| (STANDARD_ERRORS / groups.max(1.0).sqrt()).exp());
+        Self {
+            constant: constant.loss(),
+            inflation: validation.item_reuse().sqrt().min(2.0),
+            least_ratio: between_groups.max(LEAST_RATIO),
+        }
     }
 
     /// The share of the constant predictor's loss that is left.
@@ -37,24 +45,35 @@ impl Judge {
 
     /// Whether `a` is better than `b` by more than noise, in a paired comparison.
     pub fn beats(&self, a: &Score, b: &Score) -> bool {
-        let (gain, count) = (b.loss() - a.loss(), a.losses.len() as f64);
-        let squares: f64 = a.losses.iter().zip(&b.losses).map(|(a, b)| (b - a - gain).powi(2)).sum();
-        let standard_error = (squares / (count - 1.0).max(1.0) / count).sqrt() * self.inflation;
+        let gain = b.loss() - a.loss();
+        let error = standard_error(a.losses.iter().zip(&b.losses).map(|(a, b)| b - a));
         // A handful of examples cannot prove a gain, but a loss several times as large is not a tie.
-        let proven = gain > STANDARD_ERRORS * standard_error
-            || b.loss() > 4.0 * a.loss() && gain > standard_error / self.inflation * 1.5;
+        let proven = gain > STANDARD_ERRORS * self.inflation * error || b.loss() > 4.0 * a.loss() && gain > 1.5 * error;
         let matters = self.unexplained(gain) > NEGLIGIBLE || self.is_exact(a.loss()) && !self.is_exact(b.loss());
-        proven && matters && gain > LEAST_GAIN * b.loss()
+        // However noisy the data, simplicity is not worth most of what has been learned.
+        let gives_up_most =
+            self.unexplained(a.loss()) < 0.9 && self.constant - b.loss() < (self.constant - a.loss()) / 3.0;
+        proven && matters && self.is_lower(a, b) || gives_up_most
+    }
+
+    /// Whether `a` has the lower loss, by enough that it would on other sources too.
+    pub fn is_lower(&self, a: &Score, b: &Score) -> bool {
+        b.loss() > self.least_ratio * a.loss()
+    }
+
+    /// About the losses that a rival needs to beat `score`, and to tie with it.
+    pub fn margins(&self, score: &Score) -> [f64; 2] {
+        let noise = (self.inflation * standard_error(score.losses.iter().copied())).min(score.loss() / 2.0);
+        [
+            (score.loss() - noise).min(score.loss() / self.least_ratio),
+            (score.loss() + noise).max(score.loss() * self.least_ratio),
+        ]
     }
 
     /// The position of the simplest candidate that the best does not beat, or beats by less than the factor `slack`.
     pub fn prefer(&self, candidates: &[&Candidate], slack: f64) -> Option<usize> {
-        let scored = || {
-            candidates
-                .iter()
-                .enumerate()
-                .filter_map(|(at, candidate)| Some((at, *candidate, &candidate.best.as_ref()?.score)))
-        };
+        let scored =
+            || candidates.iter().enumerate().filter_map(|(at, candidate)| Some((at, *candidate, candidate.score()?)));
         let (.., best) = scored().min_by(|a, b| a.2.loss().total_cmp(&b.2.loss()))?;
         let tied = scored().filter(|(.., score)| score.loss() <= slack * best.loss() || !self.beats(best, score));
         let simplest = tied.min_by(|(_, a, _), (_, b, _)| {
@@ -65,4 +84,11 @@ impl Judge {
         });
         simplest.map(|(at, ..)| at)
     }
+}
+
+/// The standard error of the mean.
+fn standard_error(values: impl Iterator<Item = f64> + Clone) -> f64 {
+    let count = values.clone().count().max(1) as f64;
+    let mean = values.clone().sum::<f64>() / count;
+    (values.map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0).max(1.0) / count).sqrt()
 }

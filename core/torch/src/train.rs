@@ -50,7 +50,7 @@ impl<'a> Learner<'a> {
             set_parameter(graph, &mut interpreter.fixed, name, &parameter);
             parameters.push(parameter);
         }
-        if job.step == 0 {
+        if job.step == 0 && job.calibrated.is_empty() {
             let mut calibrator = Calibrator::new(graph, &round.scale);
             let pass = Pass { calibrate: Some(&mut |id, values| calibrator.visit(id, values)), ..Pass::default() };
             let _output = tch::no_grad(|| {

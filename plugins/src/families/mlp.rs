@@ -1,6 +1,6 @@
 //! The paper's perceptron: one hidden layer of 50.
 
-use houdini_lang::{Atom, Context, Operator, Tensor, Type, Value, register};
+use houdini_lang::{Atom, Context, Operator, Tensor, Type, Value, ir::Init, register};
 
 use super::ends::{activate, features, is_dense, split};
 
@@ -20,8 +20,8 @@ fn mlp(cx: &Context) -> Value {
     }
     // A gate between the old state and a new one keeps a step stable over hundreds of rounds. It starts nearly shut.
     let (state, width) = (Tensor::concat(&cx.input(0).tensors()), output.width());
-    let proposed = hidden.linear("out", width).in_target_units("output");
-    let gate = (hidden.linear("gate", width) * 4.0 - 2.0).sigmoid();
+    let proposed = hidden.linear_from("out", width, Init::Zeros).in_target_units("output");
+    let gate = (hidden.linear_from("gate", width, Init::Zeros) * 4.0 - 2.0).sigmoid();
     split(&(gate * (proposed - &state) + state), output, |_, _, field| field)
 }
 
