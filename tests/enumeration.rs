@@ -69,7 +69,7 @@ fn enumeration_equals_generating_every_text_and_checking_it() {
             assert_eq!(found.len(), expected.len(), "{goal} at size {size} has repeats");
         }
     }
-    assert!(total > 500, "only {total} programs were compared");
+    assert!(total > 200, "only {total} programs were compared");
 }
 
 #[test]

@@ -7,7 +7,8 @@ use houdini::{
 };
 
 use crate::support::{
-    Shape, arrays_of, assert_close, assert_mentions, in_every_runtime, numbers, random, registry, unlabelled, untrained,
+    Shape, arrays_of, assert_close, assert_mentions, in_every_runtime, numbers, open, random, registry, unlabelled,
+    untrained,
 };
 
 fn structures(shapes: &[Shape], item: &[usize]) -> Examples {
@@ -59,6 +60,18 @@ fn a_learned_step_in_nested_loops_agrees_on_lone_nodes_loops_and_hubs() {
         &sets,
     );
     assert_close(&answers[2][12..], &answers[..2].concat(), "graphs in a batch and alone");
+}
+
+#[test]
+fn a_graph_without_the_root_or_with_too_large_a_hub_is_refused() {
+    let star =
+        |nodes| [Shape::Graph { nodes, edges: (1..nodes).map(|leaf| (leaf, 0)).collect(), root: 0, undirected: false }];
+    let program = untrained("from_root(9, conv(mlp))", &structures(&star(3), &[1]), "graph<real>", &registry());
+    let refusal = |examples| open("no such library".as_ref()).predict(&program, &examples).unwrap_err();
+    let mut rootless = arrays_of(&star(3), NdArray::vector(vec![1.0f32; 3]));
+    rootless.take("roots").unwrap();
+    assert_mentions(refusal(unlabelled(rootless)), &["no `roots`"]);
+    assert_mentions(refusal(structures(&star(20_000), &[1])), &["up to 19999", "reduction"]);
 }
 
 #[test]

@@ -12,6 +12,9 @@ use crate::{
     layer::{Layer, StoredView},
 };
 
+/// One hub pads every other node to its own degree, so a padded table can be far larger than its graph.
+const MAX_CELLS: usize = 1 << 27;
+
 /// Examples that are run together.
 pub struct Batch<'a> {
     data: &'a Dataset,
@@ -66,6 +69,10 @@ impl<'a> Batch<'a> {
         if view.is_none() && (table.view != ELEMENTS || table.grouping != Grouping::PerStructure) {
             return Err(lacking("groups"));
         }
+        let has_elements = !layer.elements_of(0..layer.len()).is_empty();
+        if has_elements && view.is_some_and(|view| view.grouping == Grouping::PerStructure && view.members.is_empty()) {
+            return Err(format!("{} has no `{}`, which the program reads", self.data.origin(), table.view));
+        }
         let groups = self.groups(depth, layer, view);
         let member = |group: &Group, entry: usize| {
             (group.first_element + view.map_or(entry, |view| view.members[entry] as usize)) as i64
@@ -82,6 +89,12 @@ impl<'a> Batch<'a> {
             Layout::Owners => NdArray::vector(entries().map(|(at, ..)| at as i64).collect()),
             Layout::Padded | Layout::Slots => {
                 let width = groups.iter().map(|group| group.entries.len()).fold(1, usize::max);
+                if groups.len() * width > MAX_CELLS {
+                    return Err(format!(
+                        "a fold over {} groups of up to {width} would pad to over {MAX_CELLS} places; fold a reduction such as `add`",
+                        groups.len()
+                    ));
+                }
                 let mut cells = vec![-1; groups.len() * width];
                 for (slot, (at, rank, entry)) in entries().enumerate() {
                     cells[at * width + rank] =

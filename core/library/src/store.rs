@@ -53,12 +53,10 @@ impl Library {
             None => (name, self.tasks().collect()),
         };
         let mut modules = tasks.into_iter().flat_map(|task| task.modules.iter().map(move |module| (task, module)));
-        modules.find(|(_, module)| module.name == bare.trim_start_matches("lib.")).ok_or_else(|| {
-            LibraryError::Unknown {
-                library: self.directory.clone(),
-                name: name.into(),
-                known: self.tasks().map(|task| task.name.clone()).collect(),
-            }
+        modules.find(|(_, module)| module.name == bare).ok_or_else(|| LibraryError::Unknown {
+            library: self.directory.clone(),
+            name: name.into(),
+            known: self.tasks().map(|task| task.name.clone()).collect(),
         })
     }
 

@@ -7,6 +7,9 @@ use houdini_lang::ir::{Array, Graph, Init, Weights};
 use rand::{RngExt, SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
 
+/// Calibration runs its sample as one batch, so long examples of large items must not swell it.
+const SAMPLED_NUMBERS: usize = 1 << 23;
+
 /// How a program is trained: AdamW, with a warm-up and then a linear decay to zero.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Recipe {
@@ -27,7 +30,7 @@ impl Recipe {
         let batch_of =
             |positions: f64, least: usize| ((positions / mean_size).round() as usize).max(least).min(train.len());
         let (batch, steps) = if perceives {
-            let batch = batch_of(64.0, 4);
+            let batch = batch_of(64.0, if mean_size > 64.0 { 1 } else { 4 });
             let examples = (10 * train.len()).min((200_000.0 / mean_size) as usize);
             (batch, (examples / batch).max(300))
         } else {
@@ -159,7 +162,13 @@ impl Job {
     /// The examples that calibration measures: the first that training will see.
     pub fn sample(&self, examples: &Examples) -> Vec<u32> {
         let mut rows = self.shuffled(examples, 0);
-        rows.truncate(8 * self.recipe.batch);
+        let mut positions = 0;
+        let has_room = |row: &&u32| {
+            let before = positions;
+            positions += examples.data().items_of(**row as usize).len();
+            before * examples.data().pool().ty().width() < SAMPLED_NUMBERS
+        };
+        rows.truncate(rows.iter().take(8 * self.recipe.batch).take_while(has_room).count());
         rows
     }
 

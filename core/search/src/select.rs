@@ -8,7 +8,7 @@ use crate::candidate::Candidate;
 const STANDARD_ERRORS: f64 = 2.0;
 /// And it must divide the loss by this.
 const LEAST_RATIO: f64 = 1.02;
-/// And, unless it makes the program exact, it must be this share of the constant predictor's loss.
+/// And it must be this share of the constant predictor's loss.
 const NEGLIGIBLE: f64 = 2e-4;
 /// Losses below this share of the constant predictor's are rounding error.
 const EXACT: f64 = 1e-9;
@@ -49,7 +49,7 @@ impl Judge {
         let error = standard_error(a.losses.iter().zip(&b.losses).map(|(a, b)| b - a));
         // A handful of examples cannot prove a gain, but a loss several times as large is not a tie.
         let proven = gain > STANDARD_ERRORS * self.inflation * error || b.loss() > 4.0 * a.loss() && gain > 1.5 * error;
-        let matters = self.unexplained(gain) > NEGLIGIBLE || self.is_exact(a.loss()) && !self.is_exact(b.loss());
+        let matters = self.unexplained(gain) > NEGLIGIBLE;
         // However noisy the data, simplicity is not worth most of what has been learned.
         let gives_up_most =
             self.unexplained(a.loss()) < 0.9 && self.constant - b.loss() < (self.constant - a.loss()) / 3.0;
