@@ -68,6 +68,11 @@ impl Houdini {
     pub fn learn(&mut self, task: &Task, options: &Options, observer: &Observer<'_>) -> Result<Learned, Error> {
         self.library.check_writable()?;
         let fitted = self.fit(task, options, observer)?;
+        self.keep(fitted)
+    }
+
+    /// Adds a winner to the library.
+    pub fn keep(&mut self, fitted: Fitted) -> Result<Learned, Error> {
         self.library.add(fitted.record, &fitted.program, &fitted.parts)?;
         Ok(fitted.learned)
     }

@@ -32,14 +32,23 @@ impl fmt::Display for Method {
     }
 }
 
+/// The baseline network for a task.
+pub(super) fn network(task: &Task) -> String {
+    let ty = task.ty();
+    if ty.inputs()[0].is_flat() {
+        format!("cnn<{}>", ty.output())
+    } else {
+        format!("map(cnn<real[16]>) |> lstm<{}>", ty.output())
+    }
+}
+
 /// The options that train the baseline network, just as any candidate is trained, from `earlier` if given.
 pub(super) fn options(task: &Task, like: &Options, earlier: Option<&Weights>) -> Options {
     let is_single = task.ty().inputs()[0].is_flat();
-    let network = if is_single { "cnn" } else { "map(cnn<real[16]>) |> lstm" };
     let mut initial_weights = earlier.cloned().unwrap_or_default();
     let cnn_stays_inner = !is_single && initial_weights.contains_key("lstm.out.weight");
     initial_weights
         .retain(|name, _| !name.starts_with("lstm.out.") && (cnn_stays_inner || !name.starts_with("cnn.out.")));
-    let sketch = Some(network.parse().expect("the baselines are well formed"));
+    let sketch = Some(network(task).parse().expect("the baselines are well formed"));
     Options { sketch, initial_weights, language: Language::Paper, target_error: None, ..like.clone() }
 }

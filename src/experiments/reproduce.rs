@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::{Method, Watcher, baselines};
 use crate::{
-    Error, Houdini, Learned, Options,
+    Error, Fitted, Houdini, Learned, Options,
     data::{DataError, Metrics, Task},
     lang::ir::Weights,
     paper::{Corpus, Curve, Sequence, Sizes, Source, TaskSpec, draw_curves},
@@ -60,6 +60,7 @@ pub fn reproduce(
     options: &Options,
     watcher: &impl Watcher,
 ) -> Result<Vec<Reproduced>, Error> {
+    houdini.library().check_writable()?;
     let specs = plan.sequence.tasks(options.seed);
     let mut corpora = BTreeMap::new();
     for spec in &specs {
@@ -77,38 +78,58 @@ pub fn reproduce(
     };
     let (mut results, mut networks) = (Vec::new(), Vec::<Weights>::new());
     for spec in &specs {
-        let (task, mut points) = (generate(houdini, spec, &corpora[&spec.source])?, Vec::new());
-        let mut run = Trials { houdini, watcher, points: &mut points };
+        let task = generate(houdini, spec, &corpora[&spec.source])?;
+        let mut run = Trials { houdini, watcher, points: Vec::new() };
         for &percent in &plan.fractions {
             run.fit(Method::Houdini, &task, percent, options)?;
         }
+        let fitted = run.fit(Method::Houdini, &task, 100, options)?;
         if !plan.baselines.is_empty() {
-            let corpus = widened.as_ref().filter(|_| spec.source == Source::Mnist).unwrap_or(&corpora[&spec.source]);
+            let wide = widened
+                .as_ref()
+                .filter(|_| spec.source == Source::Mnist)
+                .map(|corpus| generate(run.houdini, spec, corpus))
+                .transpose()?;
             // The paper starts its last grid task from the network that read single images.
             let earlier = if plan.sequence == Sequence::Gs2 { networks.first() } else { networks.last() };
-            networks.push(run.baselines(&generate(run.houdini, spec, corpus)?, plan, options, earlier)?);
+            let searched = Some(&fitted).filter(|_| wide.is_none());
+            networks.push(run.baselines(wide.as_ref().unwrap_or(&task), plan, options, earlier, searched)?);
         }
-        let learned = watcher.watch(task.name(), |observer| houdini.learn(&task, options, observer))?;
-        points.push(Point::of(Method::Houdini, 100, &learned));
-        results.push(Reproduced { learned, points });
+        let points = run.points;
+        results.push(Reproduced { learned: houdini.keep(fitted)?, points });
     }
     Ok(results)
 }
 
-/// Runs that are only measured, and leave the library alone.
+/// The runs on one task. They leave the library alone.
 struct Trials<'a, W> {
     houdini: &'a mut Houdini,
     watcher: &'a W,
-    points: &'a mut Vec<Point>,
+    points: Vec<Point>,
 }
 
 impl<W: Watcher> Trials<'_, W> {
-    fn fit(&mut self, method: Method, task: &Task, percent: usize, options: &Options) -> Result<Weights, Error> {
-        let (title, task) =
-            (format!("{} ({method}, {percent}% of the data)", task.name()), task.with_share(percent, options.seed));
-        let fitted = self.watcher.watch(&title, |observer| self.houdini.fit(&task, options, observer))?;
-        self.points.push(Point::of(method, percent, &fitted.learned));
-        Ok(fitted.weights)
+    fn fit(&mut self, method: Method, task: &Task, percent: usize, options: &Options) -> Result<Fitted, Error> {
+        let detail = if (method, percent) == (Method::Houdini, 100) {
+            String::new()
+        } else {
+            format!(" ({method}, {percent}% of the data)")
+        };
+        let task = task.with_share(percent, options.seed);
+        let fitted = self
+            .watcher
+            .watch(&format!("{}{detail}", task.name()), |observer| self.houdini.fit(&task, options, observer))?;
+        self.record(method, percent, &fitted.learned);
+        Ok(fitted)
+    }
+
+    fn record(&mut self, method: Method, percent: usize, learned: &Learned) {
+        self.points.push(Point {
+            method,
+            percent,
+            program: learned.program.clone(),
+            test: learned.test.unwrap_or_default(),
+        });
     }
 
     /// Runs the baselines at each share, and returns the weights that the next task transfers from.
@@ -118,25 +139,27 @@ impl<W: Watcher> Trials<'_, W> {
         plan: &Plan,
         options: &Options,
         earlier: Option<&Weights>,
+        searched: Option<&Fitted>,
     ) -> Result<Weights, Error> {
         let mut weights = Weights::new();
         for percent in plan.fractions.iter().copied().chain([100]) {
-            // With nothing to transfer from, the two baselines are the same.
-            if earlier.is_none() || plan.baselines.contains(&Method::Standalone) {
-                weights = self.fit(Method::Standalone, task, percent, &baselines::options(task, options, None))?;
+            // A program trains the same in any search, so a winner that is the baseline need not train again.
+            if let Some(same) =
+                searched.filter(|searched| percent == 100 && searched.learned.program == baselines::network(task))
+            {
+                self.record(Method::Standalone, percent, &same.learned);
+                weights.clone_from(&same.weights);
+            } else if earlier.is_none() || plan.baselines.contains(&Method::Standalone) {
+                weights =
+                    self.fit(Method::Standalone, task, percent, &baselines::options(task, options, None))?.weights;
             }
             if earlier.is_some() && plan.baselines.contains(&Method::LowLevelTransfer) {
-                weights =
-                    self.fit(Method::LowLevelTransfer, task, percent, &baselines::options(task, options, earlier))?;
+                weights = self
+                    .fit(Method::LowLevelTransfer, task, percent, &baselines::options(task, options, earlier))?
+                    .weights;
             }
         }
         Ok(weights)
-    }
-}
-
-impl Point {
-    fn of(method: Method, percent: usize, learned: &Learned) -> Self {
-        Self { method, percent, program: learned.program.clone(), test: learned.test.unwrap_or_default() }
     }
 }
 

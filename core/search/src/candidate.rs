@@ -33,6 +33,8 @@ pub(crate) struct Candidate {
 pub(crate) struct Checkpoint {
     pub weights: Weights,
     pub score: Score,
+    /// The loss on some training examples. It is measured only where validation rests on a few sources.
+    pub training_loss: Option<f64>,
     /// How they were trained, if anything was, and for how long.
     pub recipe: Option<Recipe>,
     pub steps: usize,

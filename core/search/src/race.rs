@@ -1,13 +1,14 @@
 //! Successive halving, counted in steps so that runs repeat.
 
-use std::{sync::Arc, time::Instant};
+use std::time::Instant;
 
 use houdini_data::{Examples, Score};
-use houdini_lang::ir::{Init, Weights};
+use houdini_lang::ir::Graph;
 
 use crate::{
-    Budget, Event, Failure, Job, Observer, Recipe, Trainer,
+    Budget, Event, Failure, Job, Observer, Trainer,
     candidate::{Candidate, Checkpoint},
+    queue::Tier,
     select::Judge,
 };
 
@@ -17,7 +18,8 @@ const ROUNDS: [usize; 4] = [27, 9, 3, 1];
 const FEWEST_STEPS: usize = 40;
 /// Part-trained losses within this factor are a tie, and the simpler program goes on.
 const EARLY_SLACK: f64 = 1.3;
-
+/// How many training examples show how well a candidate fits them.
+const TRAINING_SAMPLE: usize = 200;
 /// An optimist's forecast: from here on, a loss falls as this power of the steps taken.
 const OPTIMISM: f64 = 0.7;
 
@@ -38,7 +40,7 @@ impl Bar {
 pub(crate) struct Track<'a> {
     pub train: &'a Examples,
     pub validation: &'a Examples,
-    pub judge: Judge,
+    pub judge: &'a Judge,
     pub trainer: &'a mut dyn Trainer,
     pub observer: &'a Observer<'a>,
 }
@@ -66,19 +68,15 @@ impl Track<'_> {
             .filter(|candidate| candidate.job.as_ref().is_some_and(|job| job.step < goal(job)))
             .map(|candidate| &mut **candidate)
             .collect();
-        let mut jobs: Vec<(&mut Job, usize)> = due
-            .iter_mut()
-            .filter_map(|candidate| candidate.job.as_mut())
-            .map(|job| (goal(job), job))
-            .map(|(goal, job)| (job, goal))
-            .collect();
+        let mut jobs: Vec<(&mut Job, usize)> = Vec::new();
+        for job in due.iter_mut().filter_map(|candidate| candidate.job.as_mut()) {
+            let until = goal(job);
+            jobs.push((job, until));
+        }
         if jobs.is_empty() {
             return;
         }
-        let observer = self.observer;
-        observer(Event::Round { candidates: jobs.len(), steps: jobs.iter().map(|(job, goal)| goal - job.step).sum() });
-        let results =
-            self.trainer.train(&mut jobs, self.train, Budget { deadline, on_step: &|| observer(Event::Step) });
+        let results = self.train(&mut jobs, self.train, deadline);
         for (candidate, result) in due.iter_mut().zip(results) {
             if let Err(failure) = result {
                 candidate.fail(failure);
@@ -92,6 +90,21 @@ impl Track<'_> {
         self.score(&mut due);
     }
 
+    /// Advances each job to the step beside it, and tells the observer.
+    pub fn train(
+        &mut self,
+        jobs: &mut [(&mut Job, usize)],
+        examples: &Examples,
+        deadline: Option<Instant>,
+    ) -> Vec<Result<(), Failure>> {
+        let observer = self.observer;
+        observer(Event::Round {
+            candidates: jobs.len(),
+            steps: jobs.iter().map(|(job, until)| until - job.step).sum(),
+        });
+        self.trainer.train(jobs, examples, Budget { deadline, on_step: &|| observer(Event::Step) })
+    }
+
     /// Scores each candidate's present weights on the validation examples.
     pub fn score(&mut self, candidates: &mut [&mut Candidate]) {
         let mut ready = Vec::new();
@@ -102,9 +115,12 @@ impl Track<'_> {
                 Err(failure) => candidate.fail(failure),
             }
         }
-        let predictions =
-            self.trainer.predict(&ready.iter().map(|(.., graph)| graph).collect::<Vec<_>>(), self.validation);
-        for ((candidate, weights, _), predicted) in ready.into_iter().zip(predictions) {
+        let graphs: Vec<&Graph> = ready.iter().map(|(.., graph)| graph).collect();
+        let (predictions, training_losses) =
+            (self.trainer.predict(&graphs, self.validation), self.training_losses(&graphs));
+        for (((candidate, weights, _), predicted), training_loss) in
+            ready.into_iter().zip(predictions).zip(training_losses)
+        {
             match predicted.map(|predicted| Score::new(&predicted, self.validation)) {
                 Ok(score) if score.loss().is_finite() => {
                     (self.observer)(Event::Scored {
@@ -114,7 +130,8 @@ impl Track<'_> {
                     });
                     if !candidate.score().is_some_and(|earlier| self.judge.is_lower(earlier, &score)) {
                         let recipe = candidate.job.as_ref().map(|job| job.recipe);
-                        candidate.best = Some(Checkpoint { weights, score, recipe, steps: candidate.steps });
+                        candidate.best =
+                            Some(Checkpoint { weights, score, training_loss, recipe, steps: candidate.steps });
                     }
                 }
                 Ok(_) => candidate.fail(Failure("its predictions are not finite".into())),
@@ -123,22 +140,17 @@ impl Track<'_> {
         }
     }
 
-    /// The winner's weights after a third as much training again, on the validation examples too.
-    pub fn refit(&mut self, winner: &Candidate, seed: u64, deadline: Option<Instant>) -> Option<Weights> {
-        let (best, all) = (winner.best.as_ref()?, self.train.join(self.validation));
-        let recipe = Recipe { steps: best.steps.div_ceil(3), ..best.recipe? };
-        let mut job = Job::new(Arc::new(winner.lowered.graph.clone()), recipe, seed, seed).starting_from(&best.weights);
-        job.calibrated = best.weights.clone();
-        job.calibrated
-            .retain(|name, _| job.graph.parameters().any(|(other, _, init)| other == name && init == Init::Calibrated));
-        let observer = self.observer;
-        observer(Event::Round { candidates: 1, steps: recipe.steps });
-        let budget = Budget { deadline, on_step: &|| observer(Event::Step) };
-        self.trainer.train(&mut [(&mut job, recipe.steps)], &all, budget).remove(0).ok()?;
-        // Having seen the validation examples, it must do better on them, or something went wrong.
-        let predicted = self.trainer.predict(&[&winner.frozen(&job.result()).ok()?], self.validation).remove(0).ok()?;
-        (job.step == recipe.steps && Score::new(&predicted, self.validation).loss() < best.score.loss())
-            .then(|| job.result())
+    fn training_losses(&mut self, graphs: &[&Graph]) -> Vec<Option<f64>> {
+        if self.validation.effective_groups().is_none() {
+            return vec![None; graphs.len()];
+        }
+        let spread = self.train.rows().iter().step_by(self.train.len().div_ceil(TRAINING_SAMPLE));
+        let sample = self.train.select(&spread.copied().collect::<Vec<_>>());
+        self.trainer
+            .predict(graphs, &sample)
+            .into_iter()
+            .map(|predicted| Some(Score::new(&predicted.ok()?, &sample).loss()))
+            .collect()
     }
 
     fn survivors<'c>(
@@ -159,14 +171,19 @@ impl Track<'_> {
         {
             running[..=preferred].rotate_right(1);
         }
-        running.truncate(running.len().div_ceil(if round == 0 { 2 } else { 3 }).max(places));
+        let kept = running.len().div_ceil(if round == 0 { 2 } else { 3 }).max(places);
+        // The simplest would win any tie, and is often slow to start. If it is cheap, it runs to the end.
+        let cheap = running.iter().enumerate().filter(|(_, candidate)| candidate.tier == Tier::Light);
+        let simplest = cheap.min_by(|(_, a), (_, b)| a.complexity.total_cmp(&b.complexity)).map(|(rank, _)| rank);
         let hopeful = |candidate: &Candidate| {
             let done = candidate.job.as_ref().map_or(1.0, |job| job.step as f64 / job.recipe.steps as f64);
             let needed = bar.margins[usize::from(candidate.complexity <= bar.complexity)].min(leading);
             candidate.loss() * done.powf(OPTIMISM) <= needed && candidate.loss() * EARLY_SLACK <= pace
         };
         // Fresh modules start slowly, so the first round always sends a race's places on.
-        let goes_on = |(rank, candidate): &(usize, &mut Candidate)| round == 0 && *rank < places || hopeful(candidate);
+        let goes_on = |(rank, candidate): &(usize, &mut Candidate)| {
+            Some(*rank) == simplest || round == 0 && *rank < places || *rank < kept && hopeful(candidate)
+        };
         running.into_iter().enumerate().filter(goes_on).map(|(_, candidate)| candidate).collect()
     }
 }

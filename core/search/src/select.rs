@@ -1,5 +1,7 @@
 //! Telling gains from noise, and choosing the simplest program that is within noise of the best.
 
+use std::f64::consts::SQRT_2;
+
 use houdini_data::{Examples, Score};
 
 use crate::candidate::Candidate;
@@ -10,8 +12,6 @@ const STANDARD_ERRORS: f64 = 2.0;
 const LEAST_RATIO: f64 = 1.02;
 /// And it must be this share of the constant predictor's loss.
 const NEGLIGIBLE: f64 = 2e-4;
-/// Losses below this share of the constant predictor's are rounding error.
-const EXACT: f64 = 1e-9;
 
 /// Compares scores on one set of validation examples.
 pub(crate) struct Judge {
@@ -39,10 +39,6 @@ impl Judge {
         loss / self.constant.max(f64::MIN_POSITIVE)
     }
 
-    pub fn is_exact(&self, loss: f64) -> bool {
-        self.unexplained(loss) <= EXACT
-    }
-
     /// Whether `a` is better than `b` by more than noise, in a paired comparison.
     pub fn beats(&self, a: &Score, b: &Score) -> bool {
         let gain = b.loss() - a.loss();
@@ -63,19 +59,29 @@ impl Judge {
 
     /// About the losses that a rival needs to beat `score`, and to tie with it.
     pub fn margins(&self, score: &Score) -> [f64; 2] {
-        let noise = (self.inflation * standard_error(score.losses.iter().copied())).min(score.loss() / 2.0);
+        let noise = (1.6 * self.inflation * standard_error(score.losses.iter().copied())).min(0.75 * score.loss());
         [
             (score.loss() - noise).min(score.loss() / self.least_ratio),
             (score.loss() + noise).max(score.loss() * self.least_ratio),
         ]
     }
 
+    /// Whether `candidate` fits the training data as well as `leader`, and trails only by what other sources could undo.
+    fn is_unlucky(&self, candidate: &Candidate, leader: &Candidate) -> bool {
+        let fit = |candidate: &Candidate| candidate.best.as_ref()?.training_loss;
+        fit(candidate).zip(fit(leader)).is_some_and(|(own, leading)| own <= leading)
+            && candidate.loss() <= self.least_ratio.powf(SQRT_2) * leader.loss()
+    }
+
     /// The position of the simplest candidate that the best does not beat, or beats by less than the factor `slack`.
     pub fn prefer(&self, candidates: &[&Candidate], slack: f64) -> Option<usize> {
         let scored =
             || candidates.iter().enumerate().filter_map(|(at, candidate)| Some((at, *candidate, candidate.score()?)));
-        let (.., best) = scored().min_by(|a, b| a.2.loss().total_cmp(&b.2.loss()))?;
-        let tied = scored().filter(|(.., score)| score.loss() <= slack * best.loss() || !self.beats(best, score));
+        let (_, leader, best) = scored().min_by(|a, b| a.2.loss().total_cmp(&b.2.loss()))?;
+        let ties = |candidate, score: &Score| {
+            score.loss() <= slack * best.loss() || !self.beats(best, score) || self.is_unlucky(candidate, leader)
+        };
+        let tied = scored().filter(|(_, candidate, score)| ties(candidate, score));
         let simplest = tied.min_by(|(_, a, _), (_, b, _)| {
             a.complexity
                 .total_cmp(&b.complexity)

@@ -1,0 +1,59 @@
+//! What a search works from, and the space of programs that follows from it.
+
+use houdini_data::Examples;
+use houdini_lang::{Head, Literal, LiteralKind, Program, Scope, Type, check};
+
+use crate::{Grammar, SearchError, Space, queue::Queue};
+
+/// What a search works from. It holds no test data.
+#[derive(Clone, Copy)]
+pub struct Problem<'a> {
+    /// The plugins and the library's modules.
+    pub scope: Scope<'a>,
+    /// The winners of earlier tasks, whose subprograms are tried early.
+    pub winners: &'a [Program],
+    /// The examples to train on.
+    pub train: &'a Examples,
+    /// The examples to select on.
+    pub validation: &'a Examples,
+}
+
+impl<'a> Problem<'a> {
+    /// The programs to try, in order.
+    pub(crate) fn queue(self, sketch: Option<&Program>) -> Result<Queue<'a>, SearchError> {
+        let data = self.train.data();
+        let mut goal = Type::function(data.input(), self.train.targets().ty().clone());
+        let mut grammar =
+            Grammar::new(self.scope, &goal).without_views(data.empty_views()).with_ceilings(self.ceilings());
+        if let Some(sketch) = sketch {
+            let typed =
+                check(sketch, Some(&goal), &self.scope).map_err(|error| SearchError::Sketch(goal.clone(), error))?;
+            grammar.allow(typed.nodes().iter().map(|node| node.ty.output().payload().clone()).filter(Type::is_ground));
+            // A sketch that gives a `bool` may stand for a `real`.
+            goal = typed.ty;
+        }
+        let queue = Queue::new(
+            Space::new(grammar),
+            self.scope,
+            goal.clone(),
+            sketch.map(|sketch| sketch.root.clone()),
+            self.winners,
+        );
+        if queue.is_empty() { Err(SearchError::NoProgram(goal)) } else { Ok(queue) }
+    }
+
+    /// The power of two above every training target, and the ceilings that the library's steps were trained with.
+    fn ceilings(self) -> Vec<Literal> {
+        let largest = self.train.each_target().flatten().fold(0.0, |largest: f32, target| largest.max(target.abs()));
+        let mut ceilings = vec![Literal::from(if largest > 0.0 { largest.log2().ceil().exp2() } else { 1.0 })];
+        for node in self.winners.iter().flat_map(|winner| winner.root.nodes()) {
+            if let (Head::Operator(_, Some(literal)), Some(operator)) = (&node.head, self.scope.operator(&node.head))
+                && operator.literal == Some(LiteralKind::Ceiling)
+                && !ceilings.contains(literal)
+            {
+                ceilings.push(*literal);
+            }
+        }
+        ceilings
+    }
+}

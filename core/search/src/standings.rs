@@ -1,0 +1,93 @@
+//! The candidates that have been tried, and which of them wins.
+
+use houdini_data::Score;
+
+use crate::{SearchError, Tried, candidate::Candidate, select::Judge};
+
+pub(crate) struct Standings<'a> {
+    judge: &'a Judge,
+    target_error: Option<f64>,
+    /// Those with a score, the lowest loss first.
+    scored: Vec<Candidate>,
+    /// The programs that failed, each with the cause.
+    pub failures: Vec<(String, String)>,
+}
+
+impl<'a> Standings<'a> {
+    pub fn new(judge: &'a Judge, target_error: Option<f64>) -> Self {
+        Self { judge, target_error, scored: Vec::new(), failures: Vec::new() }
+    }
+
+    pub fn add(&mut self, candidates: Vec<Candidate>) {
+        for candidate in candidates {
+            if let Some(failure) = &candidate.failure {
+                self.failures.push((candidate.term.to_string(), failure.to_string()));
+            }
+            if candidate.best.is_some() {
+                self.scored.push(candidate);
+            }
+        }
+        self.scored.sort_by(|a, b| a.loss().total_cmp(&b.loss()));
+    }
+
+    /// The score with the lowest loss.
+    pub fn best(&self) -> Option<&Score> {
+        self.scored.first()?.score()
+    }
+
+    /// The share of the constant predictor's loss that the best score leaves.
+    pub fn unexplained(&self) -> f64 {
+        self.best().map_or(f64::INFINITY, |best| self.judge.unexplained(best.loss()))
+    }
+
+    pub fn target_is_met(&self) -> bool {
+        self.scored.iter().any(|candidate| self.meets_target(candidate))
+    }
+
+    fn meets_target(&self, candidate: &Candidate) -> bool {
+        self.target_error.zip(candidate.score()).is_some_and(|(target, score)| score.metrics.headline() <= target)
+    }
+
+    /// The simplest program that is within noise of the best, among those that meet the target if any does.
+    pub fn winner(&self) -> Result<&Candidate, SearchError> {
+        let target_is_met = self.target_is_met();
+        // One that left its race early is only part trained, and wins only by leading.
+        let is_eligible = |(rank, candidate): &(usize, &Candidate)| {
+            if target_is_met { self.meets_target(candidate) } else { candidate.finished || *rank == 0 }
+        };
+        let eligible: Vec<&Candidate> =
+            self.scored.iter().enumerate().filter(is_eligible).map(|(_, candidate)| candidate).collect();
+        match (self.judge.prefer(&eligible, 1.0), self.failures.first()) {
+            (Some(position), _) => Ok(eligible[position]),
+            (None, Some((program, cause))) => Err(SearchError::AllFailed(program.clone(), cause.clone())),
+            (None, None) => Err(SearchError::NoTime),
+        }
+    }
+
+    /// The winner, and then the rest by loss.
+    pub fn ranking(&self, winner: &Candidate) -> Vec<Tried> {
+        let rest = self.scored.iter().filter(|candidate| !std::ptr::eq(*candidate, winner));
+        std::iter::once(winner).chain(rest).map(describe).collect()
+    }
+
+    /// The programs that no smaller one does as well as, smallest first.
+    pub fn front(&self) -> Vec<Tried> {
+        let mut front: Vec<Tried> = Vec::new();
+        for candidate in &self.scored {
+            if front.first().is_none_or(|smallest| candidate.term.size() < smallest.size) {
+                front.insert(0, describe(candidate));
+            }
+        }
+        front
+    }
+}
+
+fn describe(candidate: &Candidate) -> Tried {
+    Tried {
+        program: candidate.term.to_string(),
+        size: candidate.term.size(),
+        steps: candidate.steps,
+        finished: candidate.finished,
+        validation: candidate.score().map(|score| score.metrics).unwrap_or_default(),
+    }
+}
