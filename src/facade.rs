@@ -89,6 +89,9 @@ impl Houdini {
 
     /// Writes a stored program as an ONNX file.
     pub fn export(&self, name: &str, path: &Path) -> Result<(), Error> {
+        if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("onnx")) {
+            return Err(DataError::at(path, "the name must end in .onnx").into());
+        }
         Ok(write_atomically(path, &self.to_onnx(name)?).map_err(|error| DataError::at(path, error))?)
     }
 }

@@ -51,7 +51,7 @@ pub fn enumerate(scope: Scope<'_>, ty: &Type, largest: usize) -> Result<Vec<Leve
 impl Houdini {
     /// Infers a program's type, as one of type `goal` if that is given.
     pub fn check(&self, program: &Program, goal: Option<&Type>, language: Language) -> Result<Term, Error> {
-        let modules = self.modules_for(Some(program), None)?;
+        let modules = self.modules_for(Some(program), "")?;
         Ok(check(program, goal, &Scope::new(&self.registry.restricted_to(language), &modules))?)
     }
 
@@ -60,16 +60,23 @@ impl Houdini {
         enumerate(Scope::new(&self.registry.restricted_to(language), &self.library.modules()?), ty, largest)
     }
 
-    /// The newest modules of every task but `except`, and any earlier versions that `program` names.
-    pub(crate) fn modules_for(&self, program: Option<&Program>, except: Option<&str>) -> Result<Vec<Module>, Error> {
-        let records =
-            self.library.tasks().filter(|task| Some(task.name.as_str()) != except).flat_map(|task| &task.modules);
+    /// The newest modules that owe nothing to the task `learning`, and any earlier versions that `program` names.
+    pub(crate) fn modules_for(&self, program: Option<&Program>, learning: &str) -> Result<Vec<Module>, Error> {
+        let records = self.library.tasks_apart_from(learning).flat_map(|task| &task.modules);
         let mut modules = records.map(|record| self.library.load(record)).collect::<Result<Vec<_>, _>>()?;
         for node in program.iter().flat_map(|program| program.root.nodes()) {
             if let Head::Library(name) = &node.head
-                && name.contains('@')
+                && modules.iter().all(|module| module.name != *name)
+                && let Ok((task, record)) = self.library.find(name)
             {
-                modules.push(Module { name: name.clone(), ..self.library.load(self.library.find(name)?.1)? });
+                if !name.contains('@') {
+                    let cause = format!(
+                        "it comes from `{learning}`, which is being learned again; to use it anyway, write lib.{name}@{}",
+                        task.version
+                    );
+                    return Err(Error::Module(name.clone(), cause));
+                }
+                modules.push(Module { name: name.clone(), ..self.library.load(record)? });
             }
         }
         Ok(modules)

@@ -81,7 +81,7 @@ impl Houdini {
     pub fn fit(&mut self, task: &Task, options: &Options, observer: &Observer<'_>) -> Result<Fitted, Error> {
         let start = Instant::now();
         // An earlier version of this task has seen the validation data, and would win unfairly.
-        let modules = self.modules_for(options.sketch.as_ref(), Some(task.name()))?;
+        let modules = self.modules_for(options.sketch.as_ref(), task.name())?;
         let winners: Vec<Program> = self.library.tasks().map(|task| task.frozen.parse()).collect::<Result<_, _>>()?;
         let (train, validation) = task.split(options.seed);
         let problem = Problem {

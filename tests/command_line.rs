@@ -127,6 +127,14 @@ fn each_fault_gives_one_clear_error_and_leaves_the_library_untouched() {
         &mut project.command("learn tasks/both.toml --sketch cnn"),
         &["no cnn has type real[3] -> bool", "^^^"],
     );
+    lists()
+        .with("items", NdArray::new(&[4, 5, 5, 5, 5], vec![0u8; 2_500]))
+        .write(&project.path("volumes.npz"))
+        .unwrap();
+    fs::write(project.path("volumes.toml"), "name = 'v'\noutput = 'real'\ntrain = 'volumes.npz'").unwrap();
+    project
+        .assert_fails(&mut project.command("learn volumes.toml"), &["no program has type list<real[5,5,5,5]> -> real"]);
+    project.assert_fails(&mut project.command("export count --out narrow.npz"), &["narrow.npz", ".onnx"]);
     project.assert_fails(
         &mut project.command("predict count narrow.npz"),
         &["narrow.npz", "real[2]", "real[3] is needed"],

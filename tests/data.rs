@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use houdini::data::{Arrays, Dataset, Examples, Expected, NdArray, Numbers, Predictions, Score};
+use houdini::data::{Arrays, Dataset, Examples, Expected, NdArray, Numbers, Predictions, Score, Task};
 use houdini::lang::{
     Grouping,
     ir::{Layout, Table},
@@ -93,7 +93,23 @@ fn malformed_arrays_are_refused_by_name_and_row() {
     assert_refused("target", NdArray::vector(vec![0i64, 2]), None, &["counts or classes"]);
     assert_refused("edge_features", NdArray::vector(vec![1.0f32]), None, &["`edge_features`", "4 edges"]);
     assert_refused("edge_feature", NdArray::vector(vec![1.0f32; 4]), None, &["`edge_feature`", "`edge_features`"]);
+    assert_refused("edge_attr", NdArray::vector(vec![1.0f32; 4]), None, &["`edge_attr`", "`edge_features`"]);
+    assert_refused(
+        "undirected",
+        NdArray::vector(vec![true, false, true, true]),
+        None,
+        &["`undirected` must be one value"],
+    );
+    assert_refused("target", NdArray::vector(vec![10i64, 60_000]), Some("class"), &["2 classes", "number them from 0"]);
     assert_refused("shape", NdArray::new(&[2, 2], vec![1i64, 3, 1, 3]), None, &["graph, grid", "`input`"]);
+}
+
+#[test]
+fn test_data_that_lacks_the_roots_of_the_training_data_is_refused_before_training() {
+    let mut rootless = two_graphs();
+    rootless.take("roots").unwrap();
+    let refusal = Task::new("t", labelled(two_graphs(), "real"), None, Some(labelled(rootless, "real"))).unwrap_err();
+    assert_mentions(refusal, &["no `roots`"]);
 }
 
 #[test]

@@ -139,6 +139,33 @@ fn features_and_targets_may_come_in_any_units() {
 }
 
 #[test]
+fn a_rare_large_feature_and_a_small_target_column_are_both_scaled() {
+    let values = numbers(6_000, &mut random(0));
+    let rows = || values.chunks(2).enumerate();
+    let features: Vec<f32> =
+        rows().flat_map(|(row, point)| [point[0], point[1], if row % 1_000 == 7 { 1e6 } else { 0.0 }]).collect();
+    let targets: Vec<f32> = rows().flat_map(|(_, point)| [1e20 * point[0], 1e-2 * point[1]]).collect();
+    let arrays = Arrays::default()
+        .with("items", NdArray::new(&[3_000, 3], features))
+        .with("target", NdArray::new(&[3_000, 2], targets.clone()));
+    let (examples, mut houdini) = (labelled(arrays, "real[2]"), open("no such library".as_ref()));
+    for seed in 0..3 {
+        let task = Task::new("scales", examples.clone(), None, None).unwrap();
+        let program = houdini.fit(&task, &Options { seed, ..sketched("mlp") }, &|_| ()).unwrap().program;
+        let answers = houdini.predict(&program, &examples).unwrap().values;
+        for (column, unit) in [1e20, 1e-2].into_iter().enumerate() {
+            let errors = answers
+                .iter()
+                .zip(&targets)
+                .skip(column)
+                .step_by(2)
+                .map(|(answer, target)| ((answer - target) / unit).powi(2));
+            assert!(errors.sum::<f32>() / 3_000.0 < 0.02, "seed {seed}, column {column}");
+        }
+    }
+}
+
+#[test]
 fn an_output_for_each_element_is_learned_with_a_window() {
     let mut arrays = counting([6; 200], FIRST, 0);
     let items = arrays.take("items").unwrap();

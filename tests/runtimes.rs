@@ -52,7 +52,7 @@ fn a_learned_step_in_nested_loops_agrees_on_lone_nodes_loops_and_hubs() {
     let graph = |nodes, edges: Vec<(usize, usize)>| Shape::Graph { nodes, edges, root: 0, undirected: false };
     let (lone, looped, hub) =
         (graph(1, vec![]), graph(3, vec![(1, 1)]), graph(12, (1..12).map(|leaf| (leaf, 0)).collect()));
-    let sets = [&[lone.clone()][..], std::slice::from_ref(&looped), &[hub, lone, looped]].map(|shapes| {
+    let sets = [&[lone.clone()][..], std::slice::from_ref(&looped), &[hub, lone, looped.clone()]].map(|shapes| {
         unlabelled(arrays_of(shapes, NdArray::vector(vec![0.5f32; shapes.iter().map(Shape::size).sum()])))
     });
     let answers = in_every_runtime(

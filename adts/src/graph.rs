@@ -4,7 +4,15 @@ use houdini_lang::{Adt, ArrayRole, Example, Grouping, View, register};
 
 /// The nodes that have an edge into each node, in order of their numbers.
 fn neighbours(graph: &Example<'_>) -> Result<View, String> {
-    let undirected = graph.array("undirected").iter().any(|&flag| flag != 0);
+    let undirected =
+        match graph.array("undirected") {
+            [] => false,
+            [flag] => *flag != 0,
+            _ => return Err(
+                "`undirected` must be one value for the whole file; to mix kinds, list an undirected edge both ways"
+                    .into(),
+            ),
+        };
     let mut sources = vec![Vec::new(); graph.size];
     for (link, edge) in graph.array("edges").chunks_exact(2).enumerate() {
         let (from, to) = (edge[0] as usize, edge[1] as usize);

@@ -7,7 +7,7 @@ use std::{
 };
 
 use clap::Args;
-use houdini::{Device, Options, Settings, experiments::Watcher, lang::Language};
+use houdini::{Device, Learned, Options, Settings, experiments::Watcher, lang::Language};
 use serde_json::json;
 
 use super::{Global, print, progress::Progress};
@@ -45,11 +45,15 @@ pub struct Search {
     #[arg(long, value_name = "N")]
     steps: Option<NonZeroUsize>,
     /// Stop once the validation RMSE, or share of errors, is at most this
-    #[arg(long, value_name = "X")]
+    #[arg(long, value_name = "X", value_parser = error_level)]
     target_error: Option<f64>,
     /// Print each candidate's score as it comes in
     #[arg(long, short)]
     verbose: bool,
+}
+
+fn error_level(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|level| *level >= 0.0).ok_or("it must be a number, 0 or more")
 }
 
 impl Search {
@@ -82,10 +86,16 @@ impl Learn {
         // Every file is read first, so that a fault in the last does not come after an hour's training.
         let tasks = self.tasks.iter().map(|path| houdini.read_tasks(path)).collect::<Result<Vec<_>, _>>()?.concat();
         let progress = self.search.progress();
-        let learn = |task: houdini::data::Task| {
-            progress.watch(task.name(), |observer| houdini.learn(&task, &options, observer))
-        };
-        let learned = tasks.into_iter().map(learn).collect::<Result<Vec<_>, _>>()?;
+        let mut learned: Vec<Learned> = Vec::new();
+        for task in tasks {
+            let result = progress.watch(task.name(), |observer| houdini.learn(&task, &options, observer));
+            learned.push(match (result, learned.last()) {
+                (Err(error), Some(last)) => {
+                    anyhow::bail!("{error}\n  the tasks up to `{}` are in the library", last.name)
+                }
+                (result, _) => result?,
+            });
+        }
         global.print(&json!({"seconds": start.elapsed().as_secs_f64(), "tasks": learned}), || {
             print::all_learned(&learned)
         })

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use clap::Subcommand;
-use houdini::library::TaskRecord;
+use houdini::{data::Metrics, library::TaskRecord};
 
 use super::{Global, print::table};
 
@@ -34,7 +34,8 @@ impl Library {
 
 fn list(library: &houdini::library::Library) -> String {
     if library.history().is_empty() {
-        return format!("the library {} is empty", library.directory().display());
+        let state = if library.directory().exists() { "is empty" } else { "does not exist yet" };
+        return format!("the library {} {state}", library.directory().display());
     }
     let row = |task: &TaskRecord| {
         let name = if library.tasks().any(|newest| newest == task) {
@@ -44,7 +45,7 @@ fn list(library: &houdini::library::Library) -> String {
         };
         let score = ["rmse", "error"]
             .into_iter()
-            .find_map(|name| task.validation.get(name).map(|value| format!("{name} {value:.4}")));
+            .find_map(|name| task.validation.get(name).map(|value| format!("{name} {}", Metrics::figure(*value))));
         [name, task.modules[0].ty.to_string(), score.unwrap_or_default(), task.program.clone()]
     };
     table(["name", "type", "validation", "program"], library.history().iter().map(row))
@@ -52,7 +53,7 @@ fn list(library: &houdini::library::Library) -> String {
 
 fn show(task: &TaskRecord) -> String {
     let metrics = |metrics: &BTreeMap<String, f64>| {
-        metrics.iter().map(|(name, value)| format!("{name} {value:.4}")).collect::<Vec<_>>().join(", ")
+        metrics.iter().map(|(name, value)| format!("{name} {}", Metrics::figure(*value))).collect::<Vec<_>>().join(", ")
     };
     let facts = [
         ("program", task.program.clone()),

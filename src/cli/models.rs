@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::ensure;
 use clap::{Args, ValueEnum};
 use houdini::{
-    data::Expected,
+    data::{Expected, Metrics},
     run::{self, Model, Output},
 };
 use serde_json::json;
@@ -27,7 +27,7 @@ impl Eval {
         let examples = houdini.read_data(&self.data, Expected::labelled_for(&program.ty))?;
         let metrics = houdini.eval(&program, &examples)?;
         global.print(&metrics, || {
-            metrics.by_name().iter().map(|(name, value)| format!("{name:5} {value:.4}\n")).collect()
+            metrics.by_name().iter().map(|(name, value)| format!("{name:5} {}\n", Metrics::figure(*value))).collect()
         })
     }
 }

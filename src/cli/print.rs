@@ -16,6 +16,9 @@ pub fn learned(task: &Learned) -> String {
     text += &format!("  validation {}{test}; a constant scores {} on validation\n", task.validation, task.constant);
     text +=
         &format!("  {} program(s) scored in {:.1} s; stopped because {}\n", task.candidates, task.seconds, task.stop);
+    if task.validation.headline() >= task.constant.headline() {
+        text += "  it does no better than the constant\n";
+    }
     if task.refitted {
         text += "  after it was chosen, it also trained on the validation examples\n";
     }

@@ -16,8 +16,8 @@ use crate::{
 
 const DIGITS: [usize; 2] = [3, 7];
 const SIZES: Sizes = Sizes { train: 8_000, held_out: 600 };
-/// A third of what a full run would take, to keep the demo short.
-const STEPS: usize = 400;
+/// Half of what a full run would take, to keep the demo short.
+const STEPS: usize = 600;
 const LENGTHS: [usize; 4] = [10, 30, 100, 500];
 
 /// What the demo did.

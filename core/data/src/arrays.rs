@@ -174,8 +174,8 @@ impl Arrays {
     }
 
     pub(crate) fn missing(&self, name: &str) -> String {
-        let names: Vec<&str> = self.by_name.keys().map(String::as_str).collect();
-        format!("there is no array `{name}`; the arrays are [{}]", names.join(", "))
+        let names: Vec<&str> = self.by_name.keys().map(String::as_str).filter(|&other| other != "items").collect();
+        format!("there is no array `{name}`; besides any `items`, there are [{}]", names.join(", "))
     }
 
     /// A one-axis array of whole numbers, if there is one.

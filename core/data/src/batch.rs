@@ -69,8 +69,7 @@ impl<'a> Batch<'a> {
         if view.is_none() && (table.view != ELEMENTS || table.grouping != Grouping::PerStructure) {
             return Err(lacking("groups"));
         }
-        let has_elements = !layer.elements_of(0..layer.len()).is_empty();
-        if has_elements && view.is_some_and(|view| view.grouping == Grouping::PerStructure && view.members.is_empty()) {
+        if self.data.absent_views().any(|absent| absent == table.view) {
             return Err(format!("{} has no `{}`, which the program reads", self.data.origin(), table.view));
         }
         let groups = self.groups(depth, layer, view);

@@ -2,7 +2,7 @@
 
 use std::{ops::Range, path::Path, sync::Arc};
 
-use houdini_lang::{Adt, Registry, Type};
+use houdini_lang::{Adt, Grouping, Registry, Type};
 
 use crate::{
     Arrays, DataError, Pool, Targets,
@@ -86,7 +86,7 @@ impl Dataset {
     }
 
     fn fill(&mut self, arrays: &Arrays, expected: Expected<'_>, registry: &Registry) -> Result<(), String> {
-        refuse_near_misses(arrays, registry)?;
+        refuse_near_misses(arrays, expected.labelled, registry)?;
         self.index = read_index(arrays, self.pool.len())?;
         for (adt, offsets) in layer_kinds(arrays, expected.input, registry)?.into_iter().zip(OFFSETS) {
             self.layers.insert(0, Layer::read(adt, arrays, offsets, self.len())?);
@@ -148,6 +148,18 @@ impl Dataset {
             .collect()
     }
 
+    /// The views with a group for each structure, such as `roots`, that no example has anything in.
+    pub(crate) fn absent_views(&self) -> impl Iterator<Item = &str> {
+        let views = self
+            .layers
+            .iter()
+            .filter(|layer| !layer.elements_of(0..layer.len()).is_empty())
+            .flat_map(|layer| &layer.views);
+        views
+            .filter(|view| view.grouping == Grouping::PerStructure && view.members.is_empty())
+            .map(|view| view.name.as_str())
+    }
+
     /// The item at each position of an example.
     pub fn items_of(&self, example: usize) -> &[u32] {
         &self.index[self.span(example..example + 1, self.layers.len())]
@@ -196,11 +208,15 @@ fn layer_kinds<'a>(arrays: &Arrays, stated: Option<&Type>, registry: &'a Registr
 }
 
 /// Other arrays are ignored, but `edge` for `edges` would silently turn graphs into lists.
-fn refuse_near_misses(arrays: &Arrays, registry: &Registry) -> Result<(), String> {
+fn refuse_near_misses(arrays: &Arrays, labelled: bool, registry: &Registry) -> Result<(), String> {
+    const SYNONYMS: [(&str, &str); 4] =
+        [("indice", "index"), ("edgeindex", "edge"), ("edgeattr", "edgefeature"), ("edgeweight", "edgefeature")];
     let of_adts = registry.adts().flat_map(|adt| &adt.arrays).map(|spec| spec.name.as_str());
-    let known = ["index", "target", EDGE_FEATURES].into_iter().chain(OFFSETS).chain(of_adts);
+    let of_structures = of_adts.chain([EDGE_FEATURES]).filter(|_| arrays.has(OFFSETS[0]));
+    let known = ["index"].into_iter().chain(OFFSETS).chain(labelled.then_some("target")).chain(of_structures);
     let stem = |name: &str| {
-        name.trim_end_matches('s').replace("indice", "index").replace("edge_index", "edge").replace(['_', '-', ' '], "")
+        let stem = name.trim_end_matches('s').replace(['_', '-', ' '], "");
+        SYNONYMS.iter().find(|(other, _)| *other == stem).map_or(stem, |&(_, usual)| usual.into())
     };
     for missing in known.filter(|name| !arrays.has(name)) {
         if let Some(similar) = arrays.by_name.keys().find(|name| stem(name) == stem(missing)) {

@@ -150,7 +150,7 @@ impl<'a> Share<'a> {
         let mut rows = vec![Vec::new(); structures];
         for row in 0..row_count {
             match spec.role {
-                ArrayRole::Shared => rows.iter_mut().for_each(|rows| rows.push(row)),
+                ArrayRole::Shared => {}
                 ArrayRole::PerExample(_) | ArrayRole::Position => rows[row].push(row),
                 ArrayRole::Links => {
                     let (ends, all) = (&values[2 * row..2 * row + 2], layer.elements_of(0..structures));
@@ -168,11 +168,14 @@ impl<'a> Share<'a> {
     }
 
     fn of(&self, structure: usize, span: &Range<usize>) -> Result<Vec<i64>, String> {
+        if self.spec.role == ArrayRole::Shared {
+            return Ok(self.values.clone());
+        }
         let cells = self.rows[structure]
             .iter()
             .flat_map(|&row| self.values[row * self.width..][..self.width].iter().map(move |&value| (row, value)));
         let local = |(row, value): (usize, i64)| match self.spec.role {
-            ArrayRole::Shared | ArrayRole::PerExample(_) => Ok(value),
+            ArrayRole::PerExample(_) => Ok(value),
             _ if span.contains(&(value as usize)) => Ok(value - span.start as i64),
             _ => Err(format!(
                 "example {structure}, `{}` row {row}: position {value} is outside the example, which runs from {} up to {}; \

@@ -31,6 +31,11 @@ impl Metrics {
         all.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect()
     }
 
+    /// A metric as text that shows its leading digits, however large or small it is.
+    pub fn figure(value: f64) -> String {
+        if value == 0.0 || (1e-3..1e6).contains(&value) { format!("{value:.4}") } else { format!("{value:.2e}") }
+    }
+
     /// The one figure to quote: the RMSE of reals, or else the share of errors.
     pub fn headline(&self) -> f64 {
         self.rmse.or(self.error).unwrap_or(f64::NAN)
@@ -40,7 +45,7 @@ impl Metrics {
 impl fmt::Display for Metrics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.rmse {
-            Some(rmse) => write!(f, "rmse {rmse:.4}"),
+            Some(rmse) => write!(f, "rmse {}", Self::figure(rmse)),
             None => write!(f, "error {:.2}%", 100.0 * self.headline()),
         }
     }

@@ -42,7 +42,11 @@ impl Pool {
         if atom != Atom::Real || !matches!(items.numbers, Numbers::Bytes(_) | Numbers::Floats(_)) {
             let values = items.floats("items")?;
             if let Some(at) = values.iter().position(|value| atom != Atom::Real && !(0.0..=1.0).contains(value)) {
-                return Err(format!("`items`, row {}: {} is not a probability", at / items.width(), values[at]));
+                return Err(format!(
+                    "`items`, row {}: {} is not a probability; a bool is from 0 to 1, and a class is one column a class",
+                    at / items.width(),
+                    values[at]
+                ));
             }
             items.numbers = values.into();
         }

@@ -1,6 +1,6 @@
 //! What each example, or each element, should give.
 
-use std::ops::Range;
+use std::{collections::BTreeSet, ops::Range};
 
 use houdini_lang::{Atom, Type};
 
@@ -32,25 +32,39 @@ impl Targets {
         };
         let width = if *atom == Atom::Class { 1 } else { stated.width() };
         if array.shape.is_empty() || (array.rows(), array.width()) != (rows[depth], width) {
-            let each = if depth == 0 { "example" } else { "element" };
+            let each = match (depth, *atom) {
+                (_, Atom::Class) if array.width() > 1 => {
+                    "answer, holding the class's number and not one column a class"
+                }
+                (0, _) if input.is_flat() => "item, since there is no `offsets` to group them",
+                (0, _) => "example",
+                _ => "element",
+            };
             return Err(format!(
                 "`target` has shape {:?}, but the output {stated} needs [{}, {width}]: a row for each {each}",
                 array.shape, rows[depth]
             ));
         }
+        if values.is_empty() {
+            return Err("`target` is empty: no example has an element to answer for".into());
+        }
         let limit = if *atom == Atom::Bool { 2 } else { shape.first().copied().unwrap_or(MAX_CLASSES) };
         let unfit = |value: &f32| *atom != Atom::Real && (value.fract() != 0.0 || !(0.0..limit as f32).contains(value));
         if let Some(at) = values.iter().position(unfit) {
+            let hint = if *atom == Atom::Class {
+                "; if training lacks a class, state their number, as in output = \"class[10]\""
+            } else {
+                ""
+            };
             return Err(format!(
-                "`target`, row {}: {} is not a {}, which is a whole number from 0 to {}",
+                "`target`, row {}: {} is not a {}, which is a whole number from 0 to {}{hint}",
                 at / width,
                 values[at],
                 stated.payload(),
                 limit - 1
             ));
         }
-        let classes = || values.iter().fold(1.0, |most, &class| class.max(most)) as usize + 1;
-        let payload = if shape.is_empty() { Type::class(classes()) } else { stated.payload().clone() };
+        let payload = if shape.is_empty() { Type::class(count_classes(&values)?) } else { stated.payload().clone() };
         Ok(Self { ty: input.around(depth, payload), values, width, whole })
     }
 
@@ -83,6 +97,20 @@ impl Targets {
     pub fn rows(&self, rows: Range<usize>) -> &[f32] {
         &self.values[rows.start * self.width..rows.end * self.width]
     }
+}
+
+/// Classes are numbered from 0, so labels that are really ids would make a huge and mostly unused output.
+fn count_classes(labels: &[f32]) -> Result<usize, String> {
+    let used: BTreeSet<usize> = labels.iter().map(|&label| label as usize).collect();
+    let count = used.last().map_or(0, |last| last + 1).max(2);
+    if count > 100.max(10 * used.len()) {
+        return Err(format!(
+            "`target` has {} classes, numbered up to {}; number them from 0, or state output = \"class[{count}]\"",
+            used.len(),
+            count - 1
+        ));
+    }
+    Ok(count)
 }
 
 fn infer(array: &NdArray, whole: bool, input: &Type, rows: &[usize]) -> Result<Type, String> {

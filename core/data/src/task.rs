@@ -39,6 +39,16 @@ impl Task {
                 ));
             }
         }
+        for other in validation.iter().chain(&test) {
+            if let Some(view) =
+                other.data().absent_views().find(|view| !train.data().absent_views().any(|absent| absent == *view))
+            {
+                return Err(DataError::new(
+                    other.data().origin(),
+                    format!("it has no `{view}`, but the training data has"),
+                ));
+            }
+        }
         if train.len() < 1 + usize::from(validation.is_none()) || train.items().next().is_none() {
             return Err(DataError::new(
                 train.data().origin(),

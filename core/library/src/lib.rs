@@ -7,6 +7,7 @@
 mod error;
 mod manifest;
 mod object;
+mod references;
 mod store;
 
 pub use error::LibraryError;

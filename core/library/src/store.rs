@@ -9,12 +9,12 @@ use std::{
 
 use houdini_lang::Module;
 
-use crate::{LibraryError, ModuleRecord, TaskRecord, error::at, manifest::Manifest, object};
+use crate::{LibraryError, ModuleRecord, TaskRecord, error::at, manifest::Manifest, object, references::descendants};
 
 const MANIFEST: &str = "library.toml";
 const OBJECTS: &str = "objects";
 
-/// A library. Nothing in it ever changes: learning a name again adds a version.
+/// A library. No module in it ever changes: learning a name again adds a version.
 #[derive(Debug)]
 pub struct Library {
     directory: PathBuf,
@@ -44,6 +44,12 @@ impl Library {
         all.iter().filter(|task| !all.iter().any(|other| other.name == task.name && other.version > task.version))
     }
 
+    /// The newest version of each task that owes nothing to the task `name`.
+    pub fn tasks_apart_from<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a TaskRecord> {
+        let descendants = descendants(self.history(), name);
+        self.tasks().filter(move |task| !descendants.contains(&task.name.as_str()))
+    }
+
     /// The task or module `NAME`, or an earlier version `NAME@1`, with the task that it came from.
     pub fn find(&self, name: &str) -> Result<(&TaskRecord, &ModuleRecord), LibraryError> {
         let (bare, tasks): (_, Vec<&TaskRecord>) = match name.split_once('@') {
@@ -53,11 +59,13 @@ impl Library {
             None => (name, self.tasks().collect()),
         };
         let mut modules = tasks.into_iter().flat_map(|task| task.modules.iter().map(move |module| (task, module)));
-        modules.find(|(_, module)| module.name == bare).ok_or_else(|| LibraryError::Unknown {
-            library: self.directory.clone(),
-            name: name.into(),
-            known: self.tasks().map(|task| task.name.clone()).collect(),
-        })
+        modules.find(|(_, module)| [Some(bare), bare.strip_prefix("lib.")].contains(&Some(&module.name))).ok_or_else(
+            || LibraryError::Unknown {
+                library: self.directory.clone(),
+                name: name.into(),
+                known: self.tasks().map(|task| task.name.clone()).collect(),
+            },
+        )
     }
 
     /// Reads a module, and checks its hash and its IR.
@@ -110,6 +118,9 @@ impl Library {
             .map(|other| other.version)
             .max()
             .unwrap_or(0);
+        if task.version > 1 {
+            manifest.tasks.iter_mut().for_each(|earlier| earlier.pin(&task.name, task.version - 1));
+        }
         manifest.tasks.push(task);
         let path = self.directory.join(MANIFEST);
         write_atomically(&path, toml::to_string(&manifest).map_err(at(&path))?.as_bytes()).map_err(at(&path))?;

@@ -10,8 +10,8 @@ use crate::{
     convert,
     feed::run_on,
     interpreter::{Interpreter, Pass},
-    loss::TargetScale,
     machine::tune_allocator,
+    scales::Scales,
     train::{Learner, Round},
     workers::run_all,
 };
@@ -46,7 +46,8 @@ impl Torch {
     fn round<'a>(&self, examples: &'a Examples, budget: Budget<'a>) -> Round<'a> {
         Round {
             examples,
-            scale: TargetScale::of(examples),
+            targets: Scales::of_targets(examples),
+            items: Default::default(),
             budget,
             device: self.device,
             bf16: self.settings.bf16 && self.device == tch::Device::Cpu,

@@ -12,6 +12,7 @@ mod interpreter;
 mod loss;
 mod machine;
 mod ops;
+mod scales;
 mod train;
 mod workers;
 

@@ -1,6 +1,6 @@
 //! One job's training loop.
 
-use std::time::Instant;
+use std::{sync::OnceLock, time::Instant};
 
 use houdini_data::{Batch, Examples};
 use houdini_lang::ir::{Graph, Id, Op};
@@ -14,16 +14,24 @@ use crate::{
     convert,
     feed::run_on,
     interpreter::{Interpreter, Pass, Values},
-    loss::{Loss, TargetScale},
+    loss::Loss,
+    scales::Scales,
 };
 
 /// What the jobs of a round share.
 pub(crate) struct Round<'a> {
     pub examples: &'a Examples,
-    pub scale: TargetScale,
+    pub targets: Scales,
+    pub items: OnceLock<Scales>,
     pub budget: Budget<'a>,
     pub device: Device,
     pub bf16: bool,
+}
+
+impl Round<'_> {
+    pub fn items(&self) -> &Scales {
+        self.items.get_or_init(|| Scales::of_items(self.examples))
+    }
 }
 
 /// A job made ready to compute gradients.
@@ -37,7 +45,7 @@ pub(crate) struct Learner<'a> {
 
 impl<'a> Learner<'a> {
     pub fn new(graph: &'a Graph, job: &mut Job, prefixes: &'a [Prefix], round: &Round<'_>) -> Result<Self, Failure> {
-        let loss = Loss::new(graph, round.examples.targets().atom(), &round.scale);
+        let loss = Loss::new(graph, round.examples.targets().atom(), &round.targets, round.device);
         let known: Vec<Id> = prefixes.iter().map(|prefix| prefix.node).collect();
         let mut interpreter = Interpreter::new(graph, loss.node, &known, round.device);
         let adam = Adam::load(job, round.device);
@@ -51,7 +59,7 @@ impl<'a> Learner<'a> {
             parameters.push(parameter);
         }
         if job.step == 0 && job.calibrated.is_empty() {
-            let mut calibrator = Calibrator::new(graph, &round.scale);
+            let mut calibrator = Calibrator::new(graph, round);
             let pass = Pass { calibrate: Some(&mut |id, values| calibrator.visit(id, values)), ..Pass::default() };
             let _output = tch::no_grad(|| {
                 run_on(&interpreter, prefixes, &Batch::new(round.examples.data(), &job.sample(round.examples)), pass)

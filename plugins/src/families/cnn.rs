@@ -2,14 +2,14 @@
 
 use houdini_lang::{Context, Operator, Tensor, Type, Value, register};
 
-use super::ends::{activate, is_dense};
+use super::ends::{activate, is_dense, is_image};
 
 const TRUNK: usize = 128;
 /// Stages are added until no side is longer, so that the dense layer stays small on large images.
 const LONGEST_SIDE: usize = 8;
 
 fn propose(inputs: &[Type], output: &Type) -> bool {
-    matches!(inputs, [Type::Tensor(_, shape)] if shape.len() == 3 && shape[1].min(shape[2]) >= 4) && is_dense(output)
+    matches!(inputs, [Type::Tensor(_, shape)] if is_image(shape)) && is_dense(output)
 }
 
 /// Each image with mean 0 and spread 1, and the mean and spread that it had.

@@ -2,9 +2,19 @@
 
 use houdini_lang::{Atom, Tensor, Type, Value};
 
+/// Whether this shape has channels and two sides that can be pooled twice.
+pub fn is_image(shape: &[usize]) -> bool {
+    matches!(*shape, [_, height, width] if height.min(width) >= 4)
+}
+
 /// Whether a dense layer can read values of this type. Larger images are left to convolutions.
 pub fn is_dense(ty: &Type) -> bool {
-    ty.is_flat() && ty.tensors().iter().all(|(_, shape)| shape.len() < 3 || shape.iter().product::<usize>() <= 512)
+    let is_small = |shape: &[usize]| shape.iter().product::<usize>() <= 512;
+    ty.is_flat()
+        && ty
+            .tensors()
+            .iter()
+            .all(|(_, shape)| shape.len() < 3 || is_small(shape) || shape.len() == 3 && !is_image(shape))
 }
 
 /// Flat values as one vector a row. Reals are standardised; probabilities are already near 1.
