@@ -17,6 +17,7 @@ pub(crate) struct Candidate {
     pub term: Arc<Term>,
     pub tier: Tier,
     pub complexity: f64,
+    pub recurrence: f64,
     pub lowered: Lowered,
     /// There is none if there is nothing to train, or once the candidate has left the race.
     pub job: Option<Job>,
@@ -54,6 +55,7 @@ impl Candidate {
         Self {
             term: entry.term,
             complexity: entry.complexity,
+            recurrence: entry.recurrence,
             lowered,
             finished: job.is_none(),
             job,
@@ -80,6 +82,13 @@ impl Candidate {
             [.., before, now] if before > 0.0 => now * (now / before).sqrt(),
             _ => self.loss(),
         }
+    }
+
+    /// How many times the usual evidence it needs against a program with this much learned recurrence.
+    ///
+    /// Validation data is no longer than training data, so it cannot show what more recurrence will cost.
+    pub fn burden(&self, rival_recurrence: f64) -> f64 {
+        1.0 + (self.recurrence - rival_recurrence).max(0.0) / 2.0
     }
 
     /// How many numbers it holds, trained or frozen.

@@ -15,8 +15,6 @@ const PERCEPTION: usize = 200_000;
 const LOOKAHEAD: usize = 3_000;
 /// Programs are listed up to this size, beyond what a sketch spells out.
 const LARGEST: usize = 12;
-/// A learned step that feeds on its own results tends to fail on longer inputs, and the more so the larger it is.
-const RECURRENCE_FACTOR: f64 = 2.0;
 
 /// How much a program costs to try.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,6 +33,8 @@ pub(crate) struct Entry {
     pub tier: Tier,
     /// Roughly a description length: nodes, plus a third of the bits in each fresh module's number of weights.
     pub complexity: f64,
+    /// The part of that which is for fresh modules inside loops.
+    pub recurrence: f64,
 }
 
 pub(crate) struct Queue<'a> {
@@ -97,22 +97,34 @@ impl<'a> Queue<'a> {
         let fresh = term.nodes().into_iter().filter(|node| node.fresh);
         let tier =
             fresh.map(|module| if self.measure(module).1 >= PERCEPTION { Tier::Heavy } else { Tier::Light }).max();
-        Entry { term: term.clone(), tier: tier.unwrap_or(Tier::Frozen), complexity: self.complexity(term, false) }
+        let recurrence = self.recurrence(term, false);
+        Entry {
+            term: term.clone(),
+            tier: tier.unwrap_or(Tier::Frozen),
+            complexity: self.description(term) + recurrence,
+            recurrence,
+        }
     }
 
-    fn complexity(&mut self, term: &Term, in_loop: bool) -> f64 {
-        let loops = |law: &Law| matches!(law, Law::ReadsOrder | Law::Iterates);
-        let in_loop =
-            in_loop || self.scope.operator(&term.head).is_some_and(|operator| operator.laws.iter().any(loops));
-        if term.fresh {
-            return 1.0
-                + (self.measure(term).0.max(1) as f64).log2() / 3.0 * if in_loop { RECURRENCE_FACTOR } else { 1.0 };
-        }
+    fn description(&mut self, term: &Term) -> f64 {
         let may_be_idiom = || !self.idioms.is_empty() && term.nodes().iter().all(|node| !node.fresh);
         if matches!(term.head, Head::Library(_)) || may_be_idiom() && self.idioms.contains(&term.to_string()) {
             return 1.0;
         }
-        1.0 + term.arguments.iter().map(|argument| self.complexity(argument, in_loop)).sum::<f64>()
+        1.0 + self.cost_of_weights(term) + term.arguments.iter().map(|argument| self.description(argument)).sum::<f64>()
+    }
+
+    /// A learned step that feeds on its own results tends to fail on longer inputs, so its weights count again.
+    fn recurrence(&mut self, term: &Term, in_loop: bool) -> f64 {
+        let loops = |law: &Law| matches!(law, Law::ReadsOrder | Law::Iterates);
+        let in_loop =
+            in_loop || self.scope.operator(&term.head).is_some_and(|operator| operator.laws.iter().any(loops));
+        let own = if in_loop { self.cost_of_weights(term) } else { 0.0 };
+        own + term.arguments.iter().map(|argument| self.recurrence(argument, in_loop)).sum::<f64>()
+    }
+
+    fn cost_of_weights(&mut self, term: &Term) -> f64 {
+        if term.fresh { (self.measure(term).0.max(1) as f64).log2() / 3.0 } else { 0.0 }
     }
 
     fn measure(&mut self, module: &Term) -> (usize, usize) {

@@ -26,6 +26,7 @@ const OPTIMISM: f64 = 0.7;
 /// The program that would win now, which a race's candidates must be on course to displace.
 pub(crate) struct Bar {
     pub complexity: f64,
+    pub recurrence: f64,
     /// The loss that a more complex program needs, and the loss that a simpler one needs.
     pub margins: [f64; 2],
     /// Its loss after each round if it too trained perception, which they must keep ahead of.
@@ -33,7 +34,8 @@ pub(crate) struct Bar {
 }
 
 impl Bar {
-    pub const NONE: Self = Self { complexity: f64::INFINITY, margins: [f64::INFINITY; 2], pace: Vec::new() };
+    pub const NONE: Self =
+        Self { complexity: f64::INFINITY, recurrence: f64::INFINITY, margins: [f64::INFINITY; 2], pace: Vec::new() };
 }
 
 /// What every race of one search shares.
@@ -177,7 +179,9 @@ impl Track<'_> {
         let simplest = cheap.min_by(|(_, a), (_, b)| a.complexity.total_cmp(&b.complexity)).map(|(rank, _)| rank);
         let hopeful = |candidate: &Candidate| {
             let done = candidate.job.as_ref().map_or(1.0, |job| job.step as f64 / job.recipe.steps as f64);
-            let needed = bar.margins[usize::from(candidate.complexity <= bar.complexity)].min(leading);
+            let needed = bar.margins[usize::from(candidate.complexity <= bar.complexity)];
+            let needed = if candidate.tier == Tier::Heavy { needed / candidate.burden(bar.recurrence) } else { needed }
+                .min(leading);
             candidate.loss() * done.powf(OPTIMISM) <= needed && candidate.loss() * EARLY_SLACK <= pace
         };
         // Fresh modules start slowly, so the first round always sends a race's places on.

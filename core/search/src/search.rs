@@ -137,6 +137,7 @@ impl Run<'_, '_> {
         }
         let bar = self.standings.winner().ok().zip(self.standings.best()).map_or(Bar::NONE, |(winner, best)| Bar {
             complexity: winner.complexity,
+            recurrence: winner.recurrence,
             margins: self.track.judge.margins(best),
             pace: if tier == Tier::Heavy && winner.tier == tier { winner.history.clone() } else { Vec::new() },
         });

@@ -41,10 +41,15 @@ impl Judge {
 
     /// Whether `a` is better than `b` by more than noise, in a paired comparison.
     pub fn beats(&self, a: &Score, b: &Score) -> bool {
+        self.beats_under(1.0, a, b)
+    }
+
+    fn beats_under(&self, burden: f64, a: &Score, b: &Score) -> bool {
         let gain = b.loss() - a.loss();
         let error = standard_error(a.losses.iter().zip(&b.losses).map(|(a, b)| b - a));
         // A handful of examples cannot prove a gain, but a loss several times as large is not a tie.
-        let proven = gain > STANDARD_ERRORS * self.inflation * error || b.loss() > 4.0 * a.loss() && gain > 1.5 * error;
+        let proven =
+            gain > burden * STANDARD_ERRORS * self.inflation * error || b.loss() > 4.0 * a.loss() && gain > 1.5 * error;
         let matters = self.unexplained(gain) > NEGLIGIBLE;
         // However noisy the data, simplicity is not worth most of what has been learned.
         let gives_up_most =
@@ -78,8 +83,10 @@ impl Judge {
         let scored =
             || candidates.iter().enumerate().filter_map(|(at, candidate)| Some((at, *candidate, candidate.score()?)));
         let (_, leader, best) = scored().min_by(|a, b| a.2.loss().total_cmp(&b.2.loss()))?;
-        let ties = |candidate, score: &Score| {
-            score.loss() <= slack * best.loss() || !self.beats(best, score) || self.is_unlucky(candidate, leader)
+        let ties = |candidate: &Candidate, score: &Score| {
+            score.loss() <= slack * best.loss()
+                || !self.beats_under(leader.burden(candidate.recurrence), best, score)
+                || self.is_unlucky(candidate, leader)
         };
         let tied = scored().filter(|(_, candidate, score)| ties(candidate, score));
         let simplest = tied.min_by(|(_, a, _), (_, b, _)| {

@@ -5,6 +5,7 @@ use houdini_lang::{Atom, Context, Operator, Tensor, Type, Value, ir::Init, regis
 use super::ends::{activate, features, is_dense, split};
 
 const HIDDEN: usize = 50;
+const FAINT: f32 = 0.1;
 
 fn propose(inputs: &[Type], output: &Type) -> bool {
     inputs.iter().chain([output]).all(is_dense)
@@ -12,17 +13,33 @@ fn propose(inputs: &[Type], output: &Type) -> bool {
 
 fn mlp(cx: &Context) -> Value {
     let (inputs, output) = (cx.ty().inputs(), cx.ty().output());
-    let hidden = features(inputs, cx.inputs()).linear("hidden", HIDDEN).relu();
-    let updates_state =
+    let features = features(inputs, cx.inputs());
+    let is_step =
         inputs.len() > 1 && inputs[0] == *output && output.tensors().iter().all(|(atom, _)| *atom == Atom::Real);
-    if !updates_state {
-        return activate(&hidden.linear("out", output.width()), output);
+    if !is_step {
+        return activate(&features.linear("hidden", HIDDEN).relu().linear("out", output.width()), output);
     }
-    // A gate between the old state and a new one keeps a step stable over hundreds of rounds. It starts nearly shut.
-    let (state, width) = (Tensor::concat(&cx.input(0).tensors()), output.width());
-    let proposed = hidden.linear_from("out", width, Init::Zeros).in_target_units("output");
-    let gate = (hidden.linear_from("gate", width, Init::Zeros) * 4.0 - 2.0).sigmoid();
-    split(&(gate * (proposed - &state) + state), output, |_, _, field| field)
+    let state = Tensor::concat(&cx.input(0).tensors());
+    let next = if inputs[1] == inputs[0] { mix(state, &features) } else { accumulate(state, &features) };
+    split(&next, output, |_, _, field| field)
+}
+
+/// A step between like values gates between its state and a new one, which stays stable over hundreds of rounds.
+fn mix(state: Tensor, features: &Tensor) -> Tensor {
+    let hidden = features.linear("hidden", HIDDEN).relu();
+    let proposed = hidden.linear_from("out", state.width(), Init::Zeros).in_target_units("output");
+    // It starts nearly shut, and is steep enough to choose.
+    let gate = (hidden.linear_from("gate", state.width(), Init::Zeros) * 4.0 - 2.0).sigmoid();
+    gate * (proposed - &state) + state
+}
+
+/// Any other step adds to its state. It sees that state only faintly at first, so that what it adds
+/// comes to depend on the state only if it must, and holds for totals larger than any it trained on.
+fn accumulate(state: Tensor, features: &Tensor) -> Tensor {
+    let seen =
+        Tensor::concat(&[features.slice(0..state.width()) * FAINT, features.slice(state.width()..features.width())]);
+    seen.linear("hidden", HIDDEN).relu().linear_from("out", state.width(), Init::Zeros).in_target_units("output")
+        + state
 }
 
 register!(Operator::family("mlp", propose, mlp).summary("a perceptron with 50 hidden units, over vectors").in_paper());
