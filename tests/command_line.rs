@@ -21,7 +21,7 @@ impl Project {
         recognising(300, POSITIVE, 0).write(&project.path("tasks/points.npz")).unwrap();
         counting(short_lengths(100), POSITIVE, 1).write(&project.path("tasks/lists.npz")).unwrap();
         counting([0, 1, 30], POSITIVE, 2).write(&project.path("tasks/long.npz")).unwrap();
-        let text = "\u{feff}[[task]]\r\nname = 'positive'\r\noutput = 'bool'\r\ntrain = 'points.npz'\r\n\r\n\
+        let text = "\u{feff}[[task]]\r\nname = 'positive'\r\noutput = 'Bool'\r\ntrain = 'points.npz'\r\n\r\n\
                     [[task]]\r\nname = 'count'\r\noutput = 'real'\r\ntrain = 'lists.npz'\r\ntest = 'long.npz'\r\n";
         fs::write(project.path("tasks/both.toml"), text).unwrap();
         project.1 = project.json("learn tasks/both.toml --steps 200");

@@ -11,7 +11,9 @@ use crate::{DataError, Dataset, Examples, Expected, Task};
 #[serde(deny_unknown_fields)]
 struct Entry {
     name: String,
+    #[serde(default, deserialize_with = "in_any_case")]
     input: Option<Type>,
+    #[serde(default, deserialize_with = "in_any_case")]
     output: Option<Type>,
     train: PathBuf,
     validation: Option<PathBuf>,
@@ -22,6 +24,10 @@ struct Entry {
 #[serde(deny_unknown_fields)]
 struct Sequence {
     task: Vec<Entry>,
+}
+
+fn in_any_case<'de, D: serde::Deserializer<'de>>(text: D) -> Result<Option<Type>, D::Error> {
+    String::deserialize(text)?.to_lowercase().parse().map(Some).map_err(serde::de::Error::custom)
 }
 
 /// Reads a file of one task, or of several `[[task]]` tables, with all the data that it names.

@@ -12,6 +12,8 @@ const STANDARD_ERRORS: f64 = 2.0;
 const LEAST_RATIO: f64 = 1.02;
 /// And it must be this share of the constant predictor's loss.
 const NEGLIGIBLE: f64 = 2e-4;
+/// Losses within this ratio are alike, unless the difference is proven.
+const ALIKE: f64 = 1.25;
 
 /// Compares scores on one set of validation examples.
 pub(crate) struct Judge {
@@ -88,14 +90,20 @@ impl Judge {
                 || !self.beats_under(leader.burden(candidate.recurrence), best, score)
                 || self.is_unlucky(candidate, leader)
         };
-        let tied = scored().filter(|(_, candidate, score)| ties(candidate, score));
-        let simplest = tied.min_by(|(_, a, _), (_, b, _)| {
-            a.complexity
-                .total_cmp(&b.complexity)
-                .then(a.weight_count().cmp(&b.weight_count()))
-                .then(a.loss().total_cmp(&b.loss()))
-        });
-        simplest.map(|(at, ..)| at)
+        let simplest = |eligible: &dyn Fn(&Candidate, &Score) -> bool| {
+            scored().filter(|(_, candidate, score)| eligible(candidate, score)).min_by(|(_, a, _), (_, b, _)| {
+                a.complexity
+                    .total_cmp(&b.complexity)
+                    .then(a.weight_count().cmp(&b.weight_count()))
+                    .then(a.loss().total_cmp(&b.loss()))
+            })
+        };
+        let (at, chosen, level) = simplest(&ties)?;
+        // The line between a tie and a defeat may fall between two programs that are themselves alike.
+        let is_alike = |other: &Candidate, score: &Score| {
+            other.complexity < chosen.complexity && score.loss() <= ALIKE * level.loss() && !self.beats(level, score)
+        };
+        Some(simplest(&is_alike).map_or(at, |(simpler, ..)| simpler))
     }
 }
 

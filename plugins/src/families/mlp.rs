@@ -5,19 +5,27 @@ use houdini_lang::{Atom, Context, Operator, Tensor, Type, Value, ir::Init, regis
 use super::ends::{activate, features, is_dense, split};
 
 const HIDDEN: usize = 50;
+const SHARPNESS: f32 = 10.0;
 const FAINT: f32 = 0.1;
 
 fn propose(inputs: &[Type], output: &Type) -> bool {
     inputs.iter().chain([output]).all(is_dense)
 }
 
+fn is_real(ty: &Type) -> bool {
+    ty.tensors().iter().all(|(atom, _)| *atom == Atom::Real)
+}
+
 fn mlp(cx: &Context) -> Value {
     let (inputs, output) = (cx.ty().inputs(), cx.ty().output());
     let features = features(inputs, cx.inputs());
-    let is_step =
-        inputs.len() > 1 && inputs[0] == *output && output.tensors().iter().all(|(atom, _)| *atom == Atom::Real);
+    let is_step = inputs.len() > 1 && inputs[0] == *output && is_real(output);
     if !is_step {
-        return activate(&features.linear("hidden", HIDDEN).relu().linear("out", output.width()), output);
+        let columns = features.linear("hidden", HIDDEN).relu().linear("out", output.width());
+        // A sharp boundary between a few reals takes weights larger than a short training can reach.
+        let decides = inputs.iter().all(is_real) && output.tensors().iter().all(|(atom, _)| *atom != Atom::Real);
+        let gain = SHARPNESS / (features.width() as f32).sqrt();
+        return activate(&if decides && gain > 1.0 { columns * gain } else { columns }, output);
     }
     let state = Tensor::concat(&cx.input(0).tensors());
     let next = if inputs[1] == inputs[0] { mix(state, &features) } else { accumulate(state, &features) };
