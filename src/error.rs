@@ -11,7 +11,7 @@ pub enum Error {
     Program(#[from] houdini_lang::Diagnostic),
     /// A plugin was refused.
     #[error(transparent)]
-    Plugin(#[from] houdini_lang::RegistryError),
+    Plugin(#[from] houdini_lang::PluginError),
     /// IR did not verify.
     #[error(transparent)]
     Ir(#[from] houdini_lang::ir::IrError),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use houdini_data::{DataError, Dataset, Examples, Expected, Metrics, Predictions, Score, Task, read_tasks};
+use houdini_data::{DataError, Dataset, Examples, Expected, Metrics, Predictions, Score, Task, Trust, read_tasks};
 use houdini_lang::{Module, Registry, Type};
 use houdini_library::{Library, write_atomically};
 use houdini_search::Trainer;
@@ -28,7 +28,7 @@ impl Houdini {
         &self.registry
     }
 
-    /// The plugins, to add more.
+    /// The plugins, to add or load more.
     pub fn registry_mut(&mut self) -> &mut Registry {
         &mut self.registry
     }
@@ -38,9 +38,9 @@ impl Houdini {
         &self.library
     }
 
-    /// Reads a task file and its data.
-    pub fn read_tasks(&self, path: &Path) -> Result<Vec<Task>, Error> {
-        Ok(read_tasks(path, &self.registry)?)
+    /// Reads a task file and its data, and loads the plugins that it lists.
+    pub fn read_tasks(&mut self, path: &Path, trust: Trust) -> Result<Vec<Task>, Error> {
+        Ok(read_tasks(path, &mut self.registry, trust)?)
     }
 
     /// Reads a data file.

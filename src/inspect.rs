@@ -36,7 +36,8 @@ pub fn enumerate(scope: Scope<'_>, ty: &Type, largest: usize) -> Result<Vec<Leve
             "give a whole function type over known structures, such as `list<real[3]> -> class[4]`".into(),
         ));
     }
-    let (mut all, mut tried) = (Space::unpruned(Grammar::new(scope, ty)), Space::new(Grammar::new(scope, ty)));
+    let grammar = || Grammar::new(scope, ty).with_variants();
+    let (mut all, mut tried) = (Space::unpruned(grammar()), Space::new(grammar()));
     let level = |size| {
         Ok(Level {
             size,

@@ -84,8 +84,9 @@ impl Houdini {
         let modules = self.modules_for(options.sketch.as_ref(), task.name())?;
         let winners: Vec<Program> = self.library.tasks().map(|task| task.frozen.parse()).collect::<Result<_, _>>()?;
         let (train, validation) = task.split(options.seed);
+        let registry = self.registry.configured(task.choices())?;
         let problem = Problem {
-            scope: Scope::new(&self.registry, &modules),
+            scope: Scope::new(&registry, &modules),
             winners: &winners,
             train: &train,
             validation: &validation,

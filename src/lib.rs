@@ -21,11 +21,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod conformance;
 mod error;
 pub mod experiments;
 mod facade;
 mod inspect;
 mod learn;
+mod scaffold;
 
 pub use error::Error;
 pub use facade::Houdini;
@@ -39,5 +41,6 @@ pub use houdini_search::{self as search, Event, Observer, Options};
 pub use houdini_torch::{self as torch, Device, Settings};
 pub use inspect::{Level, enumerate};
 pub use learn::{Fitted, Learned};
+pub use scaffold::{PluginKind, new_plugin};
 // `inventory` drops the registrations of a crate that nothing refers to.
 use {houdini_adts as _, houdini_plugins as _};

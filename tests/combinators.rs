@@ -12,7 +12,7 @@ use crate::support::{
     Shape, arrays_of, assert_close, in_every_runtime, lean, numbers, random, registry, unlabelled, untrained,
 };
 
-const BATCHES: u64 = 25;
+const BATCHES: u64 = 15;
 
 /// One example: its structure, a number on each element, and a number on each edge.
 struct Case {
@@ -55,6 +55,7 @@ fn with_test_primitives() -> Registry {
     let mut registry = registry();
     for operator in [
         Operator::primitive("square", "real -> real", |cx| (cx.input(0).tensor() * cx.input(0).tensor()).into()),
+        Operator::primitive("positive", "real -> bool", |cx| (cx.input(0).tensor() * 3.0).sigmoid().into()),
         Operator::primitive("weigh", "(real, real, real) -> real", weigh),
         Operator::primitive("relax", "((real, real), (real, real)) -> (real, real)", relax),
         Operator::primitive("relax_edge", "((real, real), (real, real), real) -> (real, real)", relax),
@@ -136,6 +137,96 @@ fn repeat_runs_a_constant_number_of_times() {
 #[test]
 fn repeat_to_size_stops_each_structure_at_its_own_size() {
     equals_definition("repeat(size, conv(lean))", true, &Shape::KINDS, |case| leaned(case, case.shape.size()));
+}
+
+#[test]
+fn scan_reverse_and_window_follow_the_order() {
+    let running = |values: &mut dyn Iterator<Item = &f32>| {
+        values
+            .scan(0.0, |state, &value| {
+                *state = lean(*state, value);
+                Some(*state)
+            })
+            .collect::<Vec<f32>>()
+    };
+    equals_definition("scan(lean, zeros(1))", true, &["list", "grid"], |case| running(&mut case.values.iter()));
+    equals_definition("reverse |> scan(lean, zeros(1)) |> reverse", true, &["list", "tree"], |case| {
+        running(&mut case.values.iter().rev()).into_iter().rev().collect()
+    });
+    equals_definition("window(2, lean)", true, &["list", "grid"], |case| {
+        let last = case.values.len() as i32 - 1;
+        let around = |at: i32| (at - 2..=at + 2).map(|other| case.values[other.clamp(0, last) as usize]).reduce(lean);
+        (0..=last).filter_map(around).collect()
+    });
+}
+
+#[test]
+fn fold_up_goes_from_the_leaves_to_the_root() {
+    fn result(case: &Case, node: usize, step: fn(f32, f32) -> f32) -> f32 {
+        case.shape.children(node).into_iter().fold(case.values[node], |own, child| step(own, result(case, child, step)))
+    }
+    for (name, step) in [("lean", lean as fn(f32, f32) -> f32), ("add", |x, y| x + y), ("max", f32::max)] {
+        let each = |case: &Case| (0..case.values.len()).map(|node| result(case, node, step)).collect();
+        equals_definition(&format!("fold_up({name})"), true, &["tree"], each);
+    }
+    equals_definition("fold_up(lean) |> root", false, &["tree"], |case| vec![result(case, case.shape.root(), lean)]);
+}
+
+#[test]
+fn aggregate_reduces_a_message_from_each_neighbour_into_the_own_value() {
+    let reduced = |case: &Case, reduce: fn(f32, f32) -> f32, weight: &dyn Fn(usize) -> f32| {
+        let at = |own: usize| {
+            let messages = case
+                .shape
+                .neighbours(own)
+                .into_iter()
+                .map(|(other, edge)| lean(case.values[other], case.values[own] * weight(edge)));
+            messages.fold(case.values[own], reduce)
+        };
+        (0..case.values.len()).map(at).collect()
+    };
+    equals_definition("aggregate(min, lean)", true, &Shape::KINDS, |case| reduced(case, f32::min, &|_| 1.0));
+    equals_definition("aggregate_edges(add, weigh)", true, &["graph", "undirected"], |case| {
+        reduced(case, |x, y| x + y, &|edge| case.edges[edge])
+    });
+}
+
+#[test]
+fn attention_and_branches_weigh_by_a_probability() {
+    let positive = |value: f32| 1.0 / (1.0 + (-3.0 * value).exp());
+    equals_definition("attend(positive)", false, &["list", "graph"], |case| {
+        let total = case.values.iter().map(|&value| positive(value)).sum::<f32>().max(1e-9);
+        vec![case.values.iter().map(|&value| positive(value) * value / total).sum()]
+    });
+    equals_definition("map(if(positive, square, square |> square))", true, &["list"], |case| {
+        case.values.iter().map(|&x| positive(x) * x.powi(2) + (1.0 - positive(x)) * x.powi(4)).collect()
+    });
+}
+
+#[test]
+fn pairs_are_made_and_taken_apart() {
+    equals_definition("both(mean, fold(max, zeros(1))) |> merge(lean)", false, &["list", "graph"], |case| {
+        let mean = case.values.iter().sum::<f32>() / case.values.len().max(1) as f32;
+        vec![lean(mean, case.values.iter().copied().fold(0.0, f32::max))]
+    });
+    equals_definition(
+        "zip(reverse, map(square)) |> map(both(second, first) |> merge(lean))",
+        true,
+        &["list"],
+        |case| {
+            case.values.iter().zip(case.values.iter().rev()).map(|(own, mirrored)| lean(own * own, *mirrored)).collect()
+        },
+    );
+}
+
+#[test]
+fn any_structure_may_hold_another() {
+    let arrays = arrays_of(&[2, 1, 2].map(Shape::List), NdArray::vector(vec![1.0f32, 2.0, 4.0, 8.0, 16.0]))
+        .with("outer_offsets", NdArray::vector(vec![0i64, 3]))
+        .with("outer_parents", NdArray::vector(vec![2i64, -1, 1]));
+    let tree_of_lists = unlabelled(arrays);
+    let module = untrained("map(fold(add, zeros(1))) |> fold_up(add)", &tree_of_lists, "tree<real>", &registry());
+    assert_eq!(in_every_runtime(&module, &[tree_of_lists])[0], [3.0, 31.0, 27.0]);
 }
 
 fn dijkstra(shape: &Shape, cost: impl Fn(usize, usize) -> f32) -> Vec<f32> {

@@ -1,89 +1,45 @@
 //! The `houdini` command, as a user runs it.
 
-use std::{collections::BTreeMap, fs, path::PathBuf};
+use std::fs;
 
-use assert_cmd::{Command, cargo::cargo_bin_cmd};
 use houdini::data::NdArray;
 use serde_json::Value;
-use tempfile::{TempDir, tempdir};
 
-use crate::support::{assert_close, assert_mentions, counting, recognising, short_lengths};
+use crate::support::{Project, assert_close, assert_mentions, counting, recognising, short_lengths};
 
 const POSITIVE: fn(&[f32]) -> bool = |point| point[0] > 0.0;
 
 /// A folder with two tasks learned in its default library.
-struct Project(TempDir, Value);
+fn with_two_tasks() -> (Project, Value) {
+    let project = Project::new();
+    let text = "\u{feff}[[task]]\r\nname = 'positive'\r\noutput = 'Bool'\r\ntrain = 'points.npz'\r\n\r\n\
+                [[task]]\r\nname = 'count'\r\noutput = 'real'\r\ntrain = 'lists.npz'\r\ntest = 'long.npz'\r\n";
+    project.write("tasks/both.toml", text);
+    recognising(300, POSITIVE, 0).write(&project.path("tasks/points.npz")).unwrap();
+    counting(short_lengths(100), POSITIVE, 1).write(&project.path("tasks/lists.npz")).unwrap();
+    counting([0, 1, 30], POSITIVE, 2).write(&project.path("tasks/long.npz")).unwrap();
+    let learned = project.json("learn tasks/both.toml --steps 200");
+    (project, learned)
+}
 
 impl Project {
-    fn new() -> Self {
-        let mut project = Self(tempdir().unwrap(), Value::Null);
-        fs::create_dir(project.path("tasks")).unwrap();
-        recognising(300, POSITIVE, 0).write(&project.path("tasks/points.npz")).unwrap();
-        counting(short_lengths(100), POSITIVE, 1).write(&project.path("tasks/lists.npz")).unwrap();
-        counting([0, 1, 30], POSITIVE, 2).write(&project.path("tasks/long.npz")).unwrap();
-        let text = "\u{feff}[[task]]\r\nname = 'positive'\r\noutput = 'Bool'\r\ntrain = 'points.npz'\r\n\r\n\
-                    [[task]]\r\nname = 'count'\r\noutput = 'real'\r\ntrain = 'lists.npz'\r\ntest = 'long.npz'\r\n";
-        fs::write(project.path("tasks/both.toml"), text).unwrap();
-        project.1 = project.json("learn tasks/both.toml --steps 200");
-        project
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    /// The environment is empty, as the binary must start without any variable.
-    fn command(&self, line: &str) -> Command {
-        let mut command = cargo_bin_cmd!("houdini");
-        command.env_clear().current_dir(self.0.path()).args(line.split(' '));
-        command
-    }
-
-    fn text(&self, line: &str) -> String {
-        String::from_utf8(self.command(line).assert().success().get_output().stdout.clone()).unwrap()
-    }
-
-    fn json(&self, line: &str) -> Value {
-        serde_json::from_str(&self.text(&format!("{line} --json"))).unwrap()
-    }
-
-    fn library(&self) -> BTreeMap<PathBuf, Vec<u8>> {
-        let files = ["houdini-library", "houdini-library/objects"]
-            .into_iter()
-            .flat_map(|folder| self.path(folder).read_dir().unwrap());
-        files.map(|file| file.unwrap().path()).map(|path| (path.clone(), fs::read(path).unwrap_or_default())).collect()
-    }
-
-    #[track_caller]
-    fn assert_fails(&self, command: &mut Command, parts: &[&str]) {
-        let before = self.library();
-        let output = command.assert().code(1).get_output().clone();
-        let message = String::from_utf8(output.stderr).unwrap();
-        assert_mentions(&message, parts);
-        assert!(
-            output.stdout.is_empty() && message.matches("error:").count() == 1 && !message.contains("panicked"),
-            "{message}"
-        );
-        assert_eq!(self.library(), before);
-    }
-
     #[track_caller]
     fn assert_task_fails(&self, rest: &str, parts: &[&str]) {
-        fs::write(self.path("bad.toml"), format!("name = 'bad'\n{rest}")).unwrap();
-        self.assert_fails(&mut self.command("learn tasks/both.toml bad.toml"), parts);
+        self.write("bad.toml", format!("name = 'bad'\n{rest}"));
+        self.assert_refuses("learn tasks/both.toml bad.toml", parts);
     }
 }
 
 #[test]
 fn a_learned_program_is_scored_listed_exported_and_run() {
-    let project = Project::new();
-    let count = &project.1["tasks"][1];
+    let (project, learned) = with_two_tasks();
+    let count = &learned["tasks"][1];
     assert_eq!(
         [&count["name"], &count["program"], &count["reused"][0]],
         ["count", "map(lib.positive) |> fold(add, zeros(1))", "positive"]
     );
     assert!(
-        project.1["seconds"].is_f64() && count["candidates"].as_u64() > Some(10) && count["validation"]["mae"].is_f64()
+        learned["seconds"].is_f64() && count["candidates"].as_u64() > Some(10) && count["validation"]["mae"].is_f64()
     );
     assert_eq!(project.json("eval count tasks/long.npz"), count["test"]);
     assert_mentions(project.text("library list"), &["positive", "list<real[3]> -> real"]);
@@ -108,7 +64,7 @@ fn a_learned_program_is_scored_listed_exported_and_run() {
 
 #[test]
 fn each_fault_gives_one_clear_error_and_leaves_the_library_untouched() {
-    let project = Project::new();
+    let (project, _) = with_two_tasks();
     let lists = || counting([2, 2], POSITIVE, 0);
     lists().with("target", NdArray::vector(vec![1i64; 3])).write(&project.path("shape.npz")).unwrap();
     lists().with("items", NdArray::vector(vec![0.0, 1.0, f32::NAN, 2.0])).write(&project.path("nan.npz")).unwrap();

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use houdini::{
+    conformance::Trial,
     lang::{Language, Module, Registry, Scope, Term, Type, check},
     search::{Grammar, Space, count_untyped},
 };
 
-use crate::support::ty;
+use crate::support::{random, ty};
 
 /// Every text of this size, with each operator given the right number of arguments.
 fn every_text(size: usize, leaves: &[String], forms: &[&str]) -> Vec<String> {
@@ -99,6 +100,24 @@ fn a_search_sees_each_program_once_and_its_text_checks_as_the_same_program() {
             text
         );
     }
+}
+
+#[test]
+fn no_program_that_a_search_tries_on_a_graph_can_tell_how_its_nodes_are_numbered() {
+    let (registry, mut random, mut tried) = (Registry::linked().unwrap(), random(0), 0);
+    for goal in ["graph<real[2], real> -> graph<real, real>", "graph<real[2]> -> bool"].map(ty) {
+        let levels = houdini::enumerate(Scope::new(&registry, &[]), &goal, 7).unwrap();
+        let programs: Vec<_> = levels.iter().flat_map(|level| &level.programs).collect();
+        for program in programs.iter().step_by(programs.len().div_ceil(300)) {
+            let mut trial = Trial::new(program, &registry, &mut random).unwrap();
+            assert_eq!(trial.numbering(), Ok(()), "{program}");
+            tried += 1;
+        }
+    }
+    assert!(tried > 300, "only {tried} programs were tried");
+    let ordered =
+        check(&"lstm".parse().unwrap(), Some(&ty("graph<real> -> real")), &Scope::new(&registry, &[])).unwrap();
+    assert!(Trial::new(&ordered, &registry, &mut random).unwrap().numbering().is_err());
 }
 
 #[test]

@@ -79,6 +79,13 @@ fn gradients_pass_through_conv_and_repeat() {
 }
 
 #[test]
+fn gradients_pass_up_a_tree_and_through_messages() {
+    for rest in ["fold_up(smooth)", "fold_up(add)", "aggregate(add, smooth)", "window(1, smooth)"] {
+        matches_finite_differences(&format!("map(smooth<real>) |> {rest}"), true, &["tree"]);
+    }
+}
+
+#[test]
 fn gradients_pass_through_from_root() {
     matches_finite_differences(
         "map(smooth<real>) |> from_root(0.5, repeat(size, conv(smooth)))",

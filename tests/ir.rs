@@ -34,7 +34,7 @@ fn a_stored_graph_is_verified_again_when_it_is_read() {
     assert_eq!(serde_json::from_str::<Graph>(&json).unwrap().fingerprint(), graph.fingerprint());
     let refusal = |from, to| serde_json::from_str::<Graph>(&json.replacen(from, to, 1)).unwrap_err();
     assert_mentions(refusal("[50,4]", "[50,5]"), &["Linear cannot take"]);
-    assert_mentions(refusal("\"version\":1", "\"version\":99"), &["version 99"]);
+    assert_mentions(refusal("\"version\":2", "\"version\":99"), &["version 99"]);
 }
 
 #[test]

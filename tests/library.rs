@@ -59,7 +59,7 @@ fn images_of_different_shapes_share_a_library_and_each_has_a_trunk() {
     for (name, shape) in [("grey", [20, 1, 16, 16]), ("colour", [20, 3, 8, 12])] {
         let arrays = recognising(20, |point| point[0] > 0.0, 0)
             .with("items", NdArray::new(&shape, numbers(shape.iter().product(), &mut random(0))));
-        learn(&mut houdini, name, labelled(arrays, "bool"), &Options { steps: Some(2), ..Options::default() });
+        learn(&mut houdini, name, labelled(arrays, "bool"), &Options { steps: Some(2), ..sketched("cnn") });
     }
     let listed: Vec<String> =
         houdini.library().modules().unwrap().iter().map(|module| format!("{}: {}", module.name, module.ty)).collect();

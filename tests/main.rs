@@ -11,5 +11,6 @@ mod language;
 mod learning;
 mod library;
 mod paper;
+mod plugins;
 mod runtimes;
 mod support;

@@ -3,7 +3,7 @@
 use houdini_lang::{Adt, ArrayRole, Example, Grouping, View, register};
 
 /// The nodes that have an edge into each node, in order of their numbers.
-fn neighbours(graph: &Example<'_>) -> Result<View, String> {
+fn neighbours(graph: &Example) -> Result<View, String> {
     let undirected =
         match graph.array("undirected") {
             [] => false,
@@ -31,7 +31,7 @@ register!(
         .optional_array("roots", ArrayRole::Position)
         .optional_array("undirected", ArrayRole::Shared)
         .unordered()
-        .view("order", Grouping::PerStructure, |graph| Ok(View::group(0..graph.size)))
+        .assumed()
         .view("roots", Grouping::PerStructure, |graph| Ok(View::group(
             graph.array("roots").iter().map(|&root| root as usize)
         )))

@@ -3,7 +3,7 @@
 use houdini_lang::{Adt, ArrayRole, Example, Grouping, View, register};
 
 /// The cells above, to the left, to the right and below, where there are any.
-fn neighbours(grid: &Example<'_>) -> Result<View, String> {
+fn neighbours(grid: &Example) -> Result<View, String> {
     let (rows, columns) = (grid.array("shape")[0], grid.array("shape")[1]);
     if rows < 0 || columns < 0 || rows.checked_mul(columns) != Some(grid.size as i64) {
         return Err(format!("`shape` says {rows} by {columns}, but the example has {} positions", grid.size));
@@ -19,7 +19,7 @@ fn neighbours(grid: &Example<'_>) -> Result<View, String> {
 }
 
 /// The top-left cell, unless the data names another.
-fn roots(grid: &Example<'_>) -> Result<View, String> {
+fn roots(grid: &Example) -> Result<View, String> {
     let root = grid.array("roots").first().map_or(0, |&root| root as usize);
     Ok(View::group((grid.size > 0).then_some(root)))
 }
@@ -28,7 +28,7 @@ register!(
     Adt::new("grid", "cells in rows and columns, each joined to the four beside it")
         .array("shape", ArrayRole::PerExample(2))
         .optional_array("roots", ArrayRole::Position)
-        .view("order", Grouping::PerStructure, |grid| Ok(View::group(0..grid.size)))
+        .assumed()
         .view("roots", Grouping::PerStructure, roots)
         .view("neighbours", Grouping::PerElement, neighbours)
 );

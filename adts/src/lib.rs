@@ -5,3 +5,4 @@
 mod graph;
 mod grid;
 mod list;
+mod tree;

@@ -3,22 +3,38 @@
 //! Linking this crate registers them: `use houdini_plugins as _;`.
 
 mod combinators {
+    mod aggregate;
+    mod attend;
+    mod branch;
     mod compose;
     mod conv;
     mod fold;
+    mod fold_up;
     mod from_root;
     mod map;
+    mod pairs;
     mod repeat;
+    mod scan;
+    mod window;
 }
 
 mod families {
     mod cnn;
-    mod ends;
+    mod embedding;
+    mod gru;
+    mod images;
+    mod linear;
     mod lstm;
     mod mlp;
+    mod recurrent;
+    mod resnet;
 }
 
 mod primitives {
-    mod add;
+    mod fields;
+    mod mean;
+    mod reductions;
+    mod reverse;
+    mod root;
     mod zeros;
 }

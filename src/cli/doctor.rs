@@ -27,7 +27,9 @@ fn round_trip(runtime: Option<Runtime>) -> anyhow::Result<()> {
     let expected = houdini.predict(&houdini.program("probe")?, &lists)?;
     if let Some(runtime) = runtime {
         let found = Model::from_bytes("probe", &houdini.to_onnx("probe")?, runtime)?.predict(&lists)?;
-        ensure!(found.agrees_with(&expected), "it gives {:?} where libtorch gives {:?}", found.values, expected.values);
+        if let Some(difference) = found.disagreement(&expected) {
+            anyhow::bail!("it differs from libtorch: {difference}");
+        }
     }
     Ok(())
 }

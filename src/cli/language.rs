@@ -1,7 +1,7 @@
-//! `check`, `enumerate` and `plugins`.
+//! `check` and `enumerate`.
 
 use clap::Args;
-use houdini::lang::{Head, Language, OperatorKind, Type};
+use houdini::lang::{Head, Language, Type};
 use serde_json::json;
 
 use super::{Global, print::table};
@@ -61,24 +61,4 @@ impl Enumerate {
             programs.collect::<String>() + &table(["size", "without types", "well typed", "tried by a search"], counts)
         })
     }
-}
-
-pub fn plugins(global: &Global) -> anyhow::Result<()> {
-    let houdini = global.open()?;
-    let adts = houdini.registry().adts().map(|adt| {
-        let views: Vec<&str> = adt.views().map(|(view, _)| view).collect();
-        ["adt".into(), adt.name.clone(), format!("views: {}", views.join(", ")), adt.summary.clone()]
-    });
-    let operators = houdini.registry().operators().map(|operator| {
-        let rule = if operator.kind == OperatorKind::Family { "any type that it proposes" } else { &operator.rule };
-        [format!("{:?}", operator.kind).to_lowercase(), operator.usage(), rule.into(), operator.summary.clone()]
-    });
-    let mut rows: Vec<[String; 4]> = adts.chain(operators).collect();
-    rows.sort();
-    let objects: Vec<_> = rows.iter().map(|[kind, name, signature, summary]| json!({"kind": kind, "name": name, "signature": signature, "summary": summary})).collect();
-    global.print(&objects, || {
-        rows.iter()
-            .map(|[kind, name, signature, summary]| format!("{kind:10} {name:16} {summary}\n{:27} {signature}\n", ""))
-            .collect()
-    })
 }

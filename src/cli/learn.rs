@@ -7,7 +7,7 @@ use std::{
 };
 
 use clap::Args;
-use houdini::{Device, Learned, Options, Settings, experiments::Watcher, lang::Language};
+use houdini::{Device, Learned, Options, Settings, data::Trust, experiments::Watcher, lang::Language};
 use serde_json::json;
 
 use super::{Global, print, progress::Progress};
@@ -17,6 +17,9 @@ pub struct Learn {
     /// Task files, which are learned in order
     #[arg(required = true, value_name = "TASK.toml")]
     tasks: Vec<PathBuf>,
+    /// Load the plugins that the task files list. They run with your rights
+    #[arg(long)]
+    trust_plugins: bool,
     #[command(flatten)]
     search: Search,
 }
@@ -84,7 +87,9 @@ impl Learn {
         let (start, options) = (Instant::now(), self.search.options()?);
         let mut houdini = global.open_with(self.search.settings())?;
         // Every file is read first, so that a fault in the last does not come after an hour's training.
-        let tasks = self.tasks.iter().map(|path| houdini.read_tasks(path)).collect::<Result<Vec<_>, _>>()?.concat();
+        let trust = if self.trust_plugins { Trust::ListedPlugins } else { Trust::LoadedPlugins };
+        let tasks =
+            self.tasks.iter().map(|path| houdini.read_tasks(path, trust)).collect::<Result<Vec<_>, _>>()?.concat();
         let progress = self.search.progress();
         let mut learned: Vec<Learned> = Vec::new();
         for task in tasks {

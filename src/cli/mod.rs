@@ -6,10 +6,11 @@ mod language;
 mod learn;
 mod library;
 mod models;
+mod plugins;
 mod print;
 mod progress;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand};
 use houdini::{Houdini, Settings};
@@ -29,6 +30,9 @@ struct Global {
     /// The library's folder [default: houdini-library; for demo and reproduce, a temporary one]
     #[arg(long, global = true, value_name = "DIR", help_heading = "Common options")]
     library: Option<PathBuf>,
+    /// Load a shared library of plugins. It may be given several times
+    #[arg(long, global = true, value_name = "FILE", help_heading = "Common options")]
+    plugin: Vec<PathBuf>,
     /// Print the result as JSON
     #[arg(long, global = true, help_heading = "Common options")]
     json: bool,
@@ -53,8 +57,8 @@ enum Command {
     Check(language::Check),
     /// List the programs of a type
     Enumerate(language::Enumerate),
-    /// List the structures, combinators, module families and primitives
-    Plugins,
+    /// List the structures, combinators, module families and primitives, or start or check one of your own
+    Plugins(plugins::Plugins),
     /// Check that the native libraries and the library work
     Doctor,
     /// Run an experiment of the HOUDINI paper
@@ -75,7 +79,7 @@ impl Cli {
             Command::Library(command) => command.run(global),
             Command::Check(command) => command.run(global),
             Command::Enumerate(command) => command.run(global),
-            Command::Plugins => language::plugins(global),
+            Command::Plugins(command) => command.run(global),
             Command::Doctor => doctor::run(global),
             Command::Reproduce(command) => command.run(global),
             Command::Download(command) => command.run(global),
@@ -89,7 +93,15 @@ impl Global {
     }
 
     fn open_with(&self, settings: Settings) -> Result<Houdini, houdini::Error> {
-        Houdini::open(self.library.clone().unwrap_or_else(|| "houdini-library".into()), settings)
+        self.open_or("houdini-library".as_ref(), settings)
+    }
+
+    fn open_or(&self, library: &Path, settings: Settings) -> Result<Houdini, houdini::Error> {
+        let mut houdini = Houdini::open(self.library.as_deref().unwrap_or(library), settings)?;
+        for file in &self.plugin {
+            houdini.registry_mut().load(file)?;
+        }
+        Ok(houdini)
     }
 
     /// Runs `work` on the named library, or else on an empty one that is then removed.
@@ -99,7 +111,7 @@ impl Global {
         work: impl FnOnce(&mut Houdini) -> Result<T, houdini::Error>,
     ) -> anyhow::Result<T> {
         let scratch = tempfile::tempdir()?;
-        Ok(work(&mut Houdini::open(self.library.as_deref().unwrap_or(scratch.path()), settings)?)?)
+        Ok(work(&mut self.open_or(scratch.path(), settings)?)?)
     }
 
     /// Prints a result as JSON, or else as `text`.

@@ -1,5 +1,6 @@
 //! What the tests share.
 
+mod project;
 mod shapes;
 
 use std::{path::Path, sync::Arc};
@@ -14,6 +15,7 @@ use houdini::{
     },
     run::{Model, Runtime},
 };
+pub use project::Project;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 pub use shapes::{Shape, arrays_of};

@@ -1,6 +1,4 @@
-//! Several examples as one flat payload and index tables. All batching and padding is here.
-
-use std::ops::Range;
+//! Several examples as one flat payload and index tables.
 
 use houdini_lang::{
     ELEMENTS, Grouping,
@@ -10,22 +8,14 @@ use houdini_lang::{
 use crate::{
     Dataset, NdArray,
     layer::{Layer, StoredView},
+    tables::Entries,
 };
-
-/// One hub pads every other node to its own degree, so a padded table can be far larger than its graph.
-const MAX_CELLS: usize = 1 << 27;
 
 /// Examples that are run together.
 pub struct Batch<'a> {
     data: &'a Dataset,
     /// The data set's numbers for the examples, then for their elements at each depth.
     levels: Vec<Vec<u32>>,
-}
-
-/// One group of a view: which stored entries it has, and where its structure starts in the batch.
-struct Group {
-    entries: Range<usize>,
-    first_element: usize,
 }
 
 impl<'a> Batch<'a> {
@@ -72,72 +62,41 @@ impl<'a> Batch<'a> {
         if self.data.absent_views().any(|absent| absent == table.view) {
             return Err(format!("{} has no `{}`, which the program reads", self.data.origin(), table.view));
         }
-        let groups = self.groups(depth, layer, view);
-        let member = |group: &Group, entry: usize| {
-            (group.first_element + view.map_or(entry, |view| view.members[entry] as usize)) as i64
+        let entries = self.entries(depth, layer, view);
+        let Layout::Features(width) = table.layout else {
+            let elements = self.levels[depth + 1].len();
+            return entries
+                .lay_out(table.layout, elements)
+                .map_err(|cause| format!("the `{}` view {cause}", table.view));
         };
-        let entries = || {
-            groups
-                .iter()
-                .enumerate()
-                .flat_map(|(at, group)| group.entries.clone().enumerate().map(move |(rank, entry)| (at, rank, entry)))
-        };
-        Ok(match table.layout {
-            Layout::Sizes => NdArray::vector(groups.iter().map(|group| group.entries.len() as i64).collect()),
-            Layout::Members => NdArray::vector(entries().map(|(at, _, entry)| member(&groups[at], entry)).collect()),
-            Layout::Owners => NdArray::vector(entries().map(|(at, ..)| at as i64).collect()),
-            Layout::Padded | Layout::Slots => {
-                let width = groups.iter().map(|group| group.entries.len()).fold(1, usize::max);
-                if groups.len() * width > MAX_CELLS {
-                    return Err(format!(
-                        "a fold over {} groups of up to {width} would pad to over {MAX_CELLS} places; fold a reduction such as `add`",
-                        groups.len()
-                    ));
-                }
-                let mut cells = vec![-1; groups.len() * width];
-                for (slot, (at, rank, entry)) in entries().enumerate() {
-                    cells[at * width + rank] =
-                        if table.layout == Layout::Slots { slot as i64 } else { member(&groups[at], entry) };
-                }
-                NdArray::new(&[groups.len(), width], cells)
+        match &layer.edges {
+            Some((stored, features)) if *stored == width && entries.links.len() == entries.members.len() => {
+                let rows = entries.links.iter().flat_map(|&link| &features[link as usize * width..][..width]);
+                Ok(NdArray::new(&[entries.links.len(), width], rows.copied().collect()))
             }
-            Layout::Places => {
-                let mut places = vec![0; self.levels[depth + 1].len()];
-                entries().for_each(|(at, rank, entry)| {
-                    places[member(&groups[at], entry) as usize] = (rank * groups.len() + at) as i64
-                });
-                NdArray::vector(places)
-            }
-            Layout::Features(width) => {
-                let linked = view.filter(|view| view.links.len() == view.members.len());
-                let (Some(view), Some((_, features))) =
-                    (linked, layer.edges.as_ref().filter(|(stored, _)| *stored == width))
-                else {
-                    return Err(lacking("edge features"));
-                };
-                let rows = entries().flat_map(|(.., entry)| &features[view.links[entry] as usize * width..][..width]);
-                NdArray::new(&[entries().count(), width], rows.copied().collect())
-            }
-        })
+            _ => Err(lacking("edge features")),
+        }
     }
 
-    fn groups(&self, depth: usize, layer: &Layer, view: Option<&StoredView>) -> Vec<Group> {
-        let (mut groups, mut first_element) = (Vec::new(), 0);
+    /// A view of this batch, or else its structures' elements.
+    fn entries(&self, depth: usize, layer: &Layer, view: Option<&StoredView>) -> Entries {
+        let (mut entries, mut first) = (Entries { starts: vec![0], ..Entries::default() }, 0);
         for structure in self.levels[depth].iter().map(|&structure| structure as usize) {
             let elements = layer.elements(structure);
-            match view {
-                None => groups.push(Group { entries: 0..elements.len(), first_element }),
-                Some(view) => {
-                    let stored =
-                        if view.grouping == Grouping::PerElement { elements.clone() } else { structure..structure + 1 };
-                    groups.extend(
-                        stored
-                            .map(|group| Group { entries: view.starts[group]..view.starts[group + 1], first_element }),
-                    );
-                }
+            if let Some(view) = view {
+                let groups =
+                    if view.grouping == Grouping::PerElement { elements.clone() } else { structure..structure + 1 };
+                let stored = view.starts[groups.start]..view.starts[groups.end];
+                let before = entries.members.len();
+                entries.starts.extend(groups.map(|group| before + view.starts[group + 1] - stored.start));
+                entries.members.extend(view.members[stored.clone()].iter().map(|&member| first + member as usize));
+                entries.links.extend(view.links.get(stored).unwrap_or_default());
+            } else {
+                entries.members.extend(first..first + elements.len());
+                entries.starts.push(entries.members.len());
             }
-            first_element += elements.len();
+            first += elements.len();
         }
-        groups
+        entries
     }
 }

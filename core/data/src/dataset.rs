@@ -6,11 +6,8 @@ use houdini_lang::{Adt, Grouping, Registry, Type};
 
 use crate::{
     Arrays, DataError, Pool, Targets,
-    layer::{EDGE_FEATURES, Layer},
+    layer::{EDGE_FEATURES, Layer, OFFSETS, PREFIXES},
 };
-
-/// The arrays that cut positions into structures, innermost first.
-const OFFSETS: [&str; 2] = ["offsets", "outer_offsets"];
 
 /// The types that data must have. What is left out is inferred.
 #[derive(Clone, Copy, Debug, Default)]
@@ -88,8 +85,8 @@ impl Dataset {
     fn fill(&mut self, arrays: &Arrays, expected: Expected<'_>, registry: &Registry) -> Result<(), String> {
         refuse_near_misses(arrays, expected.labelled, registry)?;
         self.index = read_index(arrays, self.pool.len())?;
-        for (adt, offsets) in layer_kinds(arrays, expected.input, registry)?.into_iter().zip(OFFSETS) {
-            self.layers.insert(0, Layer::read(adt, arrays, offsets, self.len())?);
+        for (adt, prefix) in layer_kinds(arrays, expected.input, registry)?.into_iter().zip(PREFIXES) {
+            self.layers.insert(0, Layer::read(adt, arrays, prefix, self.len())?);
         }
         let found = self.input();
         if let Some(needed) = expected.input
@@ -182,18 +179,25 @@ fn read_index(arrays: &Arrays, items: usize) -> Result<Vec<u32>, String> {
 /// The ADT of each layer, innermost first: as stated, or else the one that explains most arrays.
 fn layer_kinds<'a>(arrays: &Arrays, stated: Option<&Type>, registry: &'a Registry) -> Result<Vec<&'a Adt>, String> {
     let required = |adt: &'a Adt| adt.arrays.iter().filter(|spec| spec.required);
-    let fitting = || registry.adts().filter(|adt| required(adt).all(|spec| arrays.has(&spec.name)));
-    let richest = fitting().map(|adt| required(adt).count()).max().unwrap_or(0);
-    let depth = if arrays.has(OFFSETS[1]) { 2 } else { usize::from(arrays.has(OFFSETS[0]) || richest > 0) };
+    let fitting = |prefix: &str| {
+        let rank = |adt: &&'a Adt| (required(adt).count(), adt.assumed);
+        let fits = |adt: &&'a Adt| required(adt).all(|spec| arrays.has(&format!("{prefix}{}", spec.name)));
+        let best = registry.adts().filter(fits).map(|adt| rank(&adt)).max();
+        registry.adts().filter(|adt| fits(adt) && Some(rank(adt)) == best).collect::<Vec<_>>()
+    };
+    let is_there = |prefix: &&str| {
+        arrays.has(&format!("{prefix}{OFFSETS}")) || fitting(prefix).iter().any(|adt| required(adt).count() > 0)
+    };
+    let depth = PREFIXES.iter().rposition(is_there).map_or(0, |outermost| outermost + 1);
     let Some(stated) = stated else {
-        let needing = |count| match fitting().filter(|adt| required(adt).count() == count).collect::<Vec<_>>()[..] {
+        let infer = |prefix: &&str| match fitting(prefix)[..] {
             [only] => Ok(only),
             ref several => {
                 let names: Vec<&str> = several.iter().map(|adt| adt.name.as_str()).collect();
                 Err(format!("its arrays fit the structures [{}]; state `input` in the task file", names.join(", ")))
             }
         };
-        return [richest, 0][..depth].iter().map(|&count| needing(count)).collect();
+        return PREFIXES[..depth].iter().map(infer).collect();
     };
     if stated.layers().len() != depth {
         let have = [
@@ -203,7 +207,11 @@ fn layer_kinds<'a>(arrays: &Arrays, stated: Option<&Type>, registry: &'a Registr
         ];
         return Err(format!("it has {}, but {stated} is needed", have[depth]));
     }
-    let known = |name: &&str| registry.adt(name).ok_or_else(|| format!("no plugin defines the structure `{name}`"));
+    let known = |name: &&str| {
+        registry
+            .adt(name)
+            .ok_or_else(|| format!("no plugin defines the structure `{name}`; load its library with --plugin"))
+    };
     stated.layers().iter().rev().map(known).collect()
 }
 
@@ -212,8 +220,9 @@ fn refuse_near_misses(arrays: &Arrays, labelled: bool, registry: &Registry) -> R
     const SYNONYMS: [(&str, &str); 4] =
         [("indice", "index"), ("edgeindex", "edge"), ("edgeattr", "edgefeature"), ("edgeweight", "edgefeature")];
     let of_adts = registry.adts().flat_map(|adt| &adt.arrays).map(|spec| spec.name.as_str());
-    let of_structures = of_adts.chain([EDGE_FEATURES]).filter(|_| arrays.has(OFFSETS[0]));
-    let known = ["index"].into_iter().chain(OFFSETS).chain(labelled.then_some("target")).chain(of_structures);
+    let of_structures = of_adts.chain([EDGE_FEATURES]).filter(|_| arrays.has(OFFSETS));
+    let known =
+        ["index", OFFSETS, "outer_offsets"].into_iter().chain(labelled.then_some("target")).chain(of_structures);
     let stem = |name: &str| {
         let stem = name.trim_end_matches('s').replace(['_', '-', ' '], "");
         SYNONYMS.iter().find(|(other, _)| *other == stem).map_or(stem, |&(_, usual)| usual.into())

@@ -2,10 +2,13 @@
 
 use std::ops::Range;
 
-use houdini_lang::{Adt, ArrayRole, ArraySpec, Example, Grouping, Type, View};
+use houdini_lang::{Adt, ArrayRole, Example, Grouping, Type, View};
 
-use crate::{Arrays, NdArray};
+use crate::{Arrays, share::Share};
 
+pub(crate) const OFFSETS: &str = "offsets";
+/// What the names of each layer's arrays start with, innermost first.
+pub(crate) const PREFIXES: [&str; 2] = ["", "outer_"];
 pub(crate) const EDGE_FEATURES: &str = "edge_features";
 
 /// A view of every structure. Members count from the start of their structure.
@@ -30,9 +33,9 @@ pub(crate) struct Layer {
 }
 
 impl Layer {
-    /// Reads the structures that the array `offsets_name` cuts `elements` into.
-    pub fn read(adt: &Adt, arrays: &Arrays, offsets_name: &str, elements: usize) -> Result<Self, String> {
-        let offsets = read_offsets(arrays, offsets_name, elements)?;
+    /// Reads the structures that `elements` are cut into, from the arrays whose names start with `prefix`.
+    pub fn read(adt: &Adt, arrays: &Arrays, prefix: &str, elements: usize) -> Result<Self, String> {
+        let offsets = read_offsets(arrays, &format!("{prefix}{OFFSETS}"), elements)?;
         let empty = |(name, grouping): (&str, Grouping)| StoredView {
             name: name.into(),
             grouping,
@@ -43,28 +46,30 @@ impl Layer {
         let mut layer = Self { adt: adt.name.clone(), offsets, views: adt.views().map(empty).collect(), edges: None };
         let mut shares = Vec::new();
         for spec in &adt.arrays {
-            match arrays.get(&spec.name)? {
-                Some(array) => shares.push(Share::new(spec, array, &layer)?),
+            let name = format!("{prefix}{}", spec.name);
+            match arrays.get(&name)? {
+                Some(array) => shares.push(Share::new(spec, name, array, &layer)?),
                 None if spec.required => {
-                    return Err(format!("a {} needs `{}`, but {}", adt.name, spec.name, arrays.missing(&spec.name)));
+                    return Err(format!("a {} needs `{name}`, but {}", adt.name, arrays.missing(&name)));
                 }
                 None => {}
             }
         }
         let links = shares.iter().find(|share| share.spec.role == ArrayRole::Links);
-        if let (Some(links), Some(features)) = (links, arrays.get(EDGE_FEATURES)?) {
+        let name = format!("{prefix}{EDGE_FEATURES}");
+        if let (Some(links), Some(features)) = (links, arrays.get(&name)?) {
             if features.shape.is_empty() || features.rows() != links.values.len() / 2 || features.width() == 0 {
                 return Err(format!(
-                    "`{EDGE_FEATURES}` has shape {:?}, but needs a row for each of the {} edges",
+                    "`{name}` has shape {:?}, but needs a row for each of the {} edges",
                     features.shape,
                     links.values.len() / 2
                 ));
             }
-            layer.edges = Some((features.width(), features.floats(EDGE_FEATURES)?));
+            layer.edges = Some((features.width(), features.floats(&name)?));
         }
         for structure in 0..layer.len() {
             let span = layer.elements(structure);
-            let arrays = shares.iter().map(|share| Ok((share.spec.name.as_str(), share.of(structure, &span)?)));
+            let arrays = shares.iter().map(|share| Ok((share.spec.name.clone(), share.of(structure, &span)?)));
             let example = Example { size: span.len(), arrays: arrays.collect::<Result<_, String>>()? };
             let views = adt.look_at(&example).map_err(|cause| format!("example {structure}: {cause}"))?;
             let link_rows = links.map_or(&[][..], |links| &links.rows[structure]);
@@ -124,65 +129,4 @@ fn read_offsets(arrays: &Arrays, name: &str, elements: usize) -> Result<Vec<usiz
         return Err(format!("`{name}`, row {row}: {} is less than the {} before it", offsets[row], offsets[row - 1]));
     }
     Ok(offsets.into_iter().map(|offset| offset as usize).collect())
-}
-
-/// An array, and which of its rows belong to each structure.
-struct Share<'a> {
-    spec: &'a ArraySpec,
-    values: Vec<i64>,
-    width: usize,
-    rows: Vec<Vec<usize>>,
-}
-
-impl<'a> Share<'a> {
-    fn new(spec: &'a ArraySpec, array: &NdArray, layer: &Layer) -> Result<Self, String> {
-        let (name, values, structures) = (&spec.name, array.integers(&spec.name)?, layer.len());
-        let (row_count, width) = match spec.role {
-            ArrayRole::Shared => (array.rows(), array.width()),
-            ArrayRole::PerExample(width) => (structures, width),
-            ArrayRole::Position => (structures, 1),
-            ArrayRole::Links => (values.len() / 2, 2),
-        };
-        if values.len() != row_count * width || !values.is_empty() && array.rows() != row_count {
-            let rows = if spec.role == ArrayRole::Links { "edges".into() } else { row_count.to_string() };
-            return Err(format!("`{name}` has shape {:?}, but must have shape [{rows}, {width}]", array.shape));
-        }
-        let mut rows = vec![Vec::new(); structures];
-        for row in 0..row_count {
-            match spec.role {
-                ArrayRole::Shared => {}
-                ArrayRole::PerExample(_) | ArrayRole::Position => rows[row].push(row),
-                ArrayRole::Links => {
-                    let (ends, all) = (&values[2 * row..2 * row + 2], layer.elements_of(0..structures));
-                    let Some(&end) = ends.iter().find(|&&end| all.contains(&(end as usize))) else {
-                        return Err(format!(
-                            "`{name}`, row {row}: {ends:?} is in no example; positions run from 0 up to {}",
-                            all.end
-                        ));
-                    };
-                    rows[layer.offsets.partition_point(|&offset| offset <= end as usize) - 1].push(row);
-                }
-            }
-        }
-        Ok(Self { spec, values, width, rows })
-    }
-
-    fn of(&self, structure: usize, span: &Range<usize>) -> Result<Vec<i64>, String> {
-        if self.spec.role == ArrayRole::Shared {
-            return Ok(self.values.clone());
-        }
-        let cells = self.rows[structure]
-            .iter()
-            .flat_map(|&row| self.values[row * self.width..][..self.width].iter().map(move |&value| (row, value)));
-        let local = |(row, value): (usize, i64)| match self.spec.role {
-            ArrayRole::PerExample(_) => Ok(value),
-            _ if span.contains(&(value as usize)) => Ok(value - span.start as i64),
-            _ => Err(format!(
-                "example {structure}, `{}` row {row}: position {value} is outside the example, which runs from {} up to {}; \
-                 positions count from the start of the file",
-                self.spec.name, span.start, span.end
-            )),
-        };
-        cells.map(local).collect()
-    }
 }

@@ -26,7 +26,24 @@ impl Pool {
         let (found, channels_last) = item_shape(&items.shape[1..]);
         let (atom, shape, channels_last) = match stated {
             None => (if let Numbers::Bools(_) = items.numbers { Atom::Bool } else { Atom::Real }, found, channels_last),
-            Some(Type::Tensor(atom, shape)) if item_shape(shape).0 == found => (*atom, found, channels_last),
+            Some(ty @ Type::Tensor(Atom::Token, count)) if found == [1] => {
+                let tokens = items.integers("items")?;
+                if let Some(row) = tokens.iter().position(|token| !(0..count[0] as i64).contains(token)) {
+                    return Err(format!(
+                        "`items`, row {row}: {} is not a {ty}, which is from 0 to {}",
+                        tokens[row],
+                        count[0] - 1
+                    ));
+                }
+                return Ok(Self {
+                    ty: ty.clone(),
+                    items: NdArray::new(&[tokens.len(), 1], items.floats("items")?),
+                    groups: None,
+                });
+            }
+            Some(Type::Tensor(atom, shape)) if *atom != Atom::Token && item_shape(shape).0 == found => {
+                (*atom, found, channels_last)
+            }
             Some(Type::Tensor(atom, shape)) if matches!(items.shape[1..], [h, w, c] if *shape == [c, h, w]) => {
                 (*atom, shape.clone(), true)
             }

@@ -34,10 +34,14 @@ impl Predictions {
         Self { ty: ty.clone(), values, rows: rows.collect() }
     }
 
-    /// Whether each value is within 1e-4·(1+|x|) of its counterpart x, as two runtimes' answers must be.
-    pub fn agrees_with(&self, reference: &Self) -> bool {
+    /// The first value that is not within 1e-4·(1+|x|) of its counterpart x, as two runtimes' answers must be.
+    pub fn disagreement(&self, reference: &Self) -> Option<String> {
+        if self.values.len() != reference.values.len() {
+            return Some(format!("there are {} values, not {}", self.values.len(), reference.values.len()));
+        }
         let close = |(value, x): (&f32, &f32)| (value - x).abs() <= 1e-4 * (1.0 + x.abs());
-        self.values.len() == reference.values.len() && self.values.iter().zip(&reference.values).all(close)
+        let at = self.values.iter().zip(&reference.values).position(|pair| !close(pair))?;
+        Some(format!("value {at} is {}, not {}", self.values[at], reference.values[at]))
     }
 
     /// Writes a `.csv` or `.npy` file, as the name says.
@@ -64,7 +68,7 @@ impl Predictions {
             (0..count).map(|at| if count == 1 { name.into() } else { format!("{name}_{at}") }).collect::<Vec<_>>()
         };
         let (decided, probabilities) = match atom {
-            Atom::Real => (width, 0),
+            Atom::Real | Atom::Token => (width, 0),
             Atom::Bool => (width, width),
             Atom::Class => (1, width),
         };

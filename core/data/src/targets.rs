@@ -25,9 +25,11 @@ impl Targets {
         let whole = values.iter().all(|value| value.fract() == 0.0);
         let stated = stated.cloned().map_or_else(|| infer(array, whole, input, rows), Ok)?;
         let depth = stated.layers().len();
-        let (Type::Tensor(atom, shape), true) = (stated.payload(), input.layers().starts_with(&stated.layers())) else {
+        let (Type::Tensor(atom @ (Atom::Real | Atom::Bool | Atom::Class), shape), true) =
+            (stated.payload(), input.layers().starts_with(&stated.layers()))
+        else {
             return Err(format!(
-                "no program turns {input} into {stated}: an output is one tensor an example, or one for each of its elements"
+                "no program turns {input} into {stated}: an output is one real, bool or class tensor an example, or one for each of its elements"
             ));
         };
         let width = if *atom == Atom::Class { 1 } else { stated.width() };

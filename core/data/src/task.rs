@@ -1,6 +1,6 @@
 //! A named thing to learn.
 
-use houdini_lang::Type;
+use houdini_lang::{Choices, Type};
 use rand::{SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
 
@@ -15,6 +15,7 @@ pub struct Task {
     train: Examples,
     validation: Option<Examples>,
     test: Option<Examples>,
+    choices: Choices,
 }
 
 impl Task {
@@ -55,7 +56,17 @@ impl Task {
                 "there is too little to learn from: a task needs an item, and an example each to train and validate on",
             ));
         }
-        Ok(Self { name: name.into(), train, validation, test })
+        Ok(Self { name: name.into(), train, validation, test, choices: Choices::new() })
+    }
+
+    /// The task with some plugins switched on or off, or given settings.
+    pub fn with_choices(self, choices: Choices) -> Self {
+        Self { choices, ..self }
+    }
+
+    /// What it says of plugins.
+    pub fn choices(&self) -> &Choices {
+        &self.choices
     }
 
     /// A name must be able to follow `lib.` in a program.

@@ -1,6 +1,7 @@
 //! The language of houdini: types, programs, the IR that gives them meaning, and the plugin API.
 //!
-//! This crate links nothing native. A plugin needs no other.
+//! This crate links nothing native. A plugin needs no other: it builds an [`Adt`] or an [`Operator`], and
+//! hands it to [`register!`].
 //!
 //! ```
 //! use houdini_lang::{Context, Operator, Plugin, Registry, Scope, Value, check};
@@ -17,29 +18,31 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod adt;
 mod check;
 pub mod ir;
 mod kit;
 mod lower;
 mod module;
-mod operator;
-mod registry;
+mod plugin;
+mod scope;
 mod signature;
 mod syntax;
 mod term;
 mod types;
 mod unify;
 
-pub use adt::{Adt, ArrayRole, ArraySpec, ELEMENTS, Example, Grouping, View};
 pub use check::check;
 #[doc(hidden)]
 pub use inventory;
-pub use kit::{Argument, Context, Groups, Request, Structure, Template, Tensor, Value};
-pub use lower::{FreshModule, LowerError, Lowered, lower};
+pub use kit::{Argument, Context, Groups, Request, Structure, Template, Tensor, Value, dense};
+pub use lower::{FreshModule, LowerError, Lowered, lower, template_of};
 pub use module::Module;
-pub use operator::{Law, LiteralKind, Operator, OperatorKind};
-pub use registry::{Language, Plugin, Registration, Registry, RegistryError, Scope};
+pub use plugin::{
+    ABI, Adt, ArrayRole, ArraySpec, Choice, Choices, ELEMENTS, Example, Grouping, Language, Law, LiteralKind,
+    NEIGHBOURS, ORDER, Operator, OperatorKind, Origin, Plugin, PluginError, Registration, Registry, Setting,
+    SettingValue, View,
+};
+pub use scope::Scope;
 pub use signature::{Bound, Signature};
 pub use syntax::{COMPOSE, Diagnostic, Expr, Head, Literal, Program};
 pub use term::Term;

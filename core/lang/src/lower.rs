@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    Argument, Head, Module, Request, Scope, Template, Term, Type,
+    Argument, Head, Module, Registry, Request, Scope, Template, Term, Type, check,
     ir::{Graph, Id, IrError, Op, Weights},
     kit::input_forms,
 };
@@ -15,7 +15,7 @@ pub enum LowerError {
     #[error("`{0}` is a hole, is unknown, or has a type that is left open")]
     Incomplete(String),
     /// A plugin panicked or emitted IR that does not verify.
-    #[error("plugin `{0}` failed at type {1}: {2}")]
+    #[error("plugin {0} failed at type {1}: {2}")]
     Plugin(String, Type, String),
     /// The pieces do not fit together.
     #[error(transparent)]
@@ -29,6 +29,14 @@ pub struct Lowered {
     pub graph: Graph,
     /// Its fresh modules, in the order of [`Term::nodes`].
     pub fresh: Vec<FreshModule>,
+}
+
+impl Lowered {
+    /// Whether the result depends on every fresh module, which `both(mlp, f) |> second` does not.
+    pub fn uses_every_module(&self) -> bool {
+        let owns = |module: &FreshModule, name: &str| name.split('.').next() == Some(&module.label);
+        self.fresh.iter().all(|module| self.graph.parameters().any(|(name, ..)| owns(module, name)))
+    }
 }
 
 /// An untrained module inside a program.
@@ -68,6 +76,36 @@ pub fn lower(term: &Term, scope: &Scope<'_>) -> Result<Lowered, LowerError> {
     Ok(Lowered { graph: graph.with_outputs(&outputs)?, fresh })
 }
 
+/// The IR of a program's root, from the plugins that are linked in. It is for a plugin's own tests, where holes
+/// may stand for the arguments: `template_of("twice(?)", "real -> real")`.
+pub fn template_of(program: &str, ty: &str) -> Result<Template, Box<dyn std::error::Error>> {
+    let registry = Registry::linked()?;
+    let scope = Scope::new(&registry, &[]);
+    Ok(root_template(&check(&program.parse()?, Some(&ty.parse()?), &scope)?, &scope)?.1)
+}
+
+fn root_template<'a>(term: &Term, scope: &Scope<'a>) -> Result<(&'a str, Template), LowerError> {
+    let (Head::Operator(_, literal), Some(operator), true) =
+        (&term.head, scope.operator(&term.head), term.ty.is_ground())
+    else {
+        return Err(LowerError::Incomplete(term.to_string()));
+    };
+    let describe = |argument: &Arc<Term>| Argument {
+        ty: argument.ty.clone(),
+        reduction: scope.operator(&argument.head).and_then(|operator| operator.reduction()),
+    };
+    let request = Request {
+        ty: term.ty.clone(),
+        literal: *literal,
+        arguments: term.arguments.iter().map(describe).collect(),
+        settings: operator.settings.clone(),
+    };
+    let failed = |cause| {
+        LowerError::Plugin(format!("`{}`, from {},", operator.name, operator.origin), request.ty.clone(), cause)
+    };
+    Ok((&operator.name, operator.template(&request).map_err(failed)?))
+}
+
 /// The IR of one node, and of its arguments. A piece that is called twice shares its weights.
 struct Piece {
     graph: Arc<Graph>,
@@ -77,30 +115,14 @@ struct Piece {
 
 impl Piece {
     fn of(term: &Term, scope: &Scope<'_>, fresh: &mut Vec<FreshModule>) -> Result<Self, LowerError> {
-        let incomplete = || LowerError::Incomplete(term.to_string());
-        let (name, literal) = match &term.head {
-            Head::Operator(name, literal) if term.ty.is_ground() => (name, *literal),
-            Head::Library(name) => {
-                let graph = scope.module(name).ok_or_else(incomplete)?.graph.clone();
-                return Ok(Self { graph, label: String::new(), arguments: Vec::new() });
-            }
-            _ => return Err(incomplete()),
-        };
+        if let Head::Library(name) = &term.head {
+            let graph = scope.module(name).ok_or_else(|| LowerError::Incomplete(term.to_string()))?.graph.clone();
+            return Ok(Self { graph, label: String::new(), arguments: Vec::new() });
+        }
         let arguments =
             term.arguments.iter().map(|argument| Self::of(argument, scope, fresh)).collect::<Result<_, _>>()?;
-        let describe = |argument: &Arc<Term>| Argument {
-            ty: argument.ty.clone(),
-            reduction: scope.operator(&argument.head).and_then(|operator| operator.reduction()),
-        };
-        let request =
-            Request { ty: term.ty.clone(), literal, arguments: term.arguments.iter().map(describe).collect() };
-        let operator = scope.registry.operator(name, literal).ok_or_else(incomplete)?;
-        let failed = |cause| LowerError::Plugin(name.clone(), term.ty.clone(), cause);
-        let template = operator.template(request).map_err(failed)?;
-        if !term.fresh && template.graph.parameters().next().is_some() {
-            return Err(failed("only a module family may have weights".into()));
-        }
-        let labels = (1..).map(|count| if count == 1 { name.clone() } else { format!("{name}{count}") });
+        let (name, template) = root_template(term, scope)?;
+        let labels = (1..).map(|count| if count == 1 { name.to_owned() } else { format!("{name}{count}") });
         let label = labels
             .into_iter()
             .find(|label| fresh.iter().all(|other| other.label != *label))

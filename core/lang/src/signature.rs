@@ -9,7 +9,7 @@ use crate::Type;
 pub enum Bound {
     /// `a: real`: a tensor of reals.
     Real,
-    /// `a: tensor`: one tensor of any atom.
+    /// `a: tensor`: one tensor of reals or probabilities.
     Tensor,
     /// `a: flat`: a tensor or a tuple of them.
     Flat,
@@ -21,7 +21,7 @@ impl fmt::Display for Bound {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Real => f.write_str("a tensor of reals"),
-            Self::Tensor => f.write_str("a tensor"),
+            Self::Tensor => f.write_str("a tensor of reals or probabilities"),
             Self::Flat => f.write_str("a tensor or a tuple of tensors"),
             Self::View(view) => write!(f, "a structure that has `{view}`"),
         }

@@ -13,6 +13,8 @@ pub enum Atom {
     Bool,
     /// One entry of a distribution over classes.
     Class,
+    /// The number of one of many things, such as words. `token[n]` is one number, from 0 to n − 1.
+    Token,
 }
 
 /// The type of a value or a program. It parses from and prints as text, such as `list<bool> -> real`.
@@ -109,13 +111,23 @@ impl Type {
         }
     }
 
-    /// The atom and shape of each tensor in the payload, in order.
-    pub fn tensors(&self) -> Vec<(Atom, &[usize])> {
+    /// The type of each tensor in the payload, in order.
+    pub fn fields(&self) -> Vec<&Type> {
         match self.payload() {
-            Self::Tensor(atom, shape) => vec![(*atom, shape)],
-            Self::Tuple(fields) => fields.iter().flat_map(Self::tensors).collect(),
+            tensor @ Self::Tensor(..) => vec![tensor],
+            Self::Tuple(fields) => fields.iter().flat_map(Self::fields).collect(),
             _ => Vec::new(),
         }
+    }
+
+    /// The atom and shape of each tensor in the payload, in order.
+    pub fn tensors(&self) -> Vec<(Atom, &[usize])> {
+        let tensors = self.fields().into_iter().filter_map(|field| match field {
+            Self::Tensor(Atom::Token, _) => Some((Atom::Token, &[1][..])),
+            Self::Tensor(atom, shape) => Some((*atom, &shape[..])),
+            _ => None,
+        });
+        tensors.collect()
     }
 
     /// How many numbers one element holds.
@@ -193,10 +205,11 @@ impl fmt::Display for Type {
                     Atom::Real => "real",
                     Atom::Bool => "bool",
                     Atom::Class => "class",
+                    Atom::Token => "token",
                 })?;
                 match shape[..] {
                     [] => Ok(()),
-                    [1] if *atom != Atom::Class => Ok(()),
+                    [1] if matches!(atom, Atom::Real | Atom::Bool) => Ok(()),
                     _ => write!(f, "[{}]", comma_separated(shape).replace(' ', "")),
                 }
             }

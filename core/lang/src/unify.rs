@@ -103,7 +103,7 @@ impl Unifier {
                 }
                 (_, Type::Variable(_)) => true,
                 (Bound::Real, ty) => matches!(ty, Type::Tensor(Atom::Real, _)),
-                (Bound::Tensor, ty) => matches!(ty, Type::Tensor(..)),
+                (Bound::Tensor, ty) => matches!(ty, Type::Tensor(atom, _) if *atom != Atom::Token),
                 (_, ty) => ty.is_flat(),
             };
             (!holds).then_some((position, ty, bound))

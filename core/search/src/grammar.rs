@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use houdini_lang::{Bound, Head, Language, Law, Literal, LiteralKind, Operator, OperatorKind, Scope, Type, Unifier};
+use houdini_lang::{
+    Atom, Bound, Head, Language, Law, Literal, LiteralKind, Operator, OperatorKind, Scope, Type, Unifier,
+};
 
 /// The width of the one vector type that is always offered between stages.
 const HIDDEN: usize = 16;
@@ -18,8 +20,12 @@ pub struct Production {
     pub fresh: bool,
     /// The types of its arguments.
     pub arguments: Vec<Type>,
-    /// Whether it would depend on how an unordered structure is numbered, unless its first argument is a reduction.
+    /// Whether it would depend on how an unordered structure is numbered, whatever its arguments.
     pub reads_numbering: bool,
+    /// Whether its first argument must be a reduction, by its own law or so as not to depend on a numbering.
+    pub takes_reduction: bool,
+    /// How many nodes more than one it counts as.
+    pub rarity: usize,
 }
 
 /// The typed grammar for one goal. It is finite because values between stages come from a finite set of types.
@@ -31,6 +37,10 @@ pub struct Grammar<'a> {
     learnable: BTreeSet<Type>,
     empty_views: Vec<String>,
     ceilings: Vec<Literal>,
+    /// Whether a family that is a [`Law::Variant`] is listed even where another fits.
+    with_variants: bool,
+    /// Whether an unordered structure may be read in the order of its numbering.
+    with_numbering: bool,
 }
 
 impl<'a> Grammar<'a> {
@@ -51,9 +61,19 @@ impl<'a> Grammar<'a> {
             .map(Type::payload)
             .chain(module_outputs)
             .filter(|ty| matches!(ty, Type::Tensor(_, shape) if shape.len() == 1));
+        let makes_pairs =
+            |operator: &Operator| matches!(operator.signature().result.output().payload(), Type::Tuple(_));
+        let paired =
+            [Type::real(1), Type::real(HIDDEN)].into_iter().chain(goal.inputs().iter().map(Type::payload).cloned());
+        let pairs = paired
+            .filter(|half| matches!(half, Type::Tensor(Atom::Real, shape) if shape.len() == 1))
+            .filter(|_| scope.registry.operators().any(makes_pairs))
+            .map(|half| Type::Tuple(vec![half.clone(), half]));
         Self {
             scope,
-            payloads: given.chain(&learnable).cloned().collect(),
+            with_variants: false,
+            with_numbering: scope.registry.language() == Language::Paper,
+            payloads: given.chain(&learnable).cloned().chain(pairs).collect(),
             learnable,
             empty_views: Vec::new(),
             ceilings: vec![Literal::Number(1)],
@@ -78,6 +98,16 @@ impl<'a> Grammar<'a> {
         Self { ceilings, ..self }
     }
 
+    /// Lists every family wherever it fits, also those that a search would only swap into its best program.
+    pub fn with_variants(self) -> Self {
+        Self { with_variants: true, ..self }
+    }
+
+    /// Lists programs that depend on how an unordered structure is numbered too, as a sketch may spell out.
+    pub fn with_numbering(self) -> Self {
+        Self { with_numbering: true, ..self }
+    }
+
     /// The plugins and modules that it draws on.
     pub fn scope(&self) -> Scope<'a> {
         self.scope
@@ -96,6 +126,8 @@ impl<'a> Grammar<'a> {
             fresh: false,
             arguments: Vec::new(),
             reads_numbering: false,
+            takes_reduction: false,
+            rarity: 0,
         };
         let needs_empty_view = |operator: &Operator| {
             operator
@@ -105,10 +137,15 @@ impl<'a> Grammar<'a> {
                 .any(|(_, bound)| matches!(bound, Bound::View(view) if self.empty_views.contains(view)))
         };
         let operators = self.scope.registry.operators().filter(|operator| !needs_empty_view(operator));
-        modules
-            .map(|module| leaf(&module.name))
-            .chain(operators.flat_map(|operator| self.uses_of(operator, None, hole)))
-            .collect()
+        let (variants, usual): (Vec<_>, Vec<_>) = operators.partition(|operator| operator.obeys(Law::Variant));
+        let uses = |operators: Vec<&'a Operator>| {
+            operators.into_iter().flat_map(|operator| self.uses_of(operator, None, hole))
+        };
+        let mut productions: Vec<Production> = modules.map(|module| leaf(&module.name)).chain(uses(usual)).collect();
+        if self.with_variants || productions.iter().all(|production| !production.fresh) {
+            productions.extend(uses(variants));
+        }
+        productions
     }
 
     /// The ways in which one operator fills a hole, with the literal that a sketch has `spelled_out` if any.
@@ -127,19 +164,20 @@ impl<'a> Grammar<'a> {
             }
             (_, Some(literal)) => vec![Some(literal)],
             (Some(LiteralKind::Size), _) => vec![Some(Literal::Size)],
-            (Some(LiteralKind::Count(counts)), _) => counts.iter().map(|&count| Some(Literal::Number(count))).collect(),
+            (Some(LiteralKind::Count(_)), _) => vec![operator.count().map(Literal::Number)],
             (Some(LiteralKind::Ceiling), _) => self.ceilings.iter().copied().map(Some).collect(),
         };
         let registry = self.scope.registry;
         let outermost = hole.inputs().first().and_then(|input| registry.adt(input.layers().first()?));
-        let reads_numbering = registry.language() == Language::Full
-            && operator.laws.contains(&Law::ReadsOrder)
-            && outermost.is_some_and(|adt| adt.unordered);
+        let is_unordered = !self.with_numbering && outermost.is_some_and(|adt| adt.unordered);
+        let takes_reduction = operator.obeys(Law::TakesReduction) || is_unordered && operator.obeys(Law::ReadsOrder);
         let production = |literal, arguments: &Vec<Type>| Production {
             head: Head::Operator(operator.name.clone(), literal),
             fresh,
             arguments: arguments.clone(),
-            reads_numbering,
+            reads_numbering: is_unordered && operator.obeys(Law::NeedsOrder),
+            takes_reduction,
+            rarity: operator.rarity,
         };
         literals
             .into_iter()
@@ -198,8 +236,8 @@ impl<'a> Grammar<'a> {
 /// Whether a leaf of type `leaf` may stand in a hole, where a `bool` that comes in may be read as a `real`.
 fn fits(unifier: &mut Unifier, leaf: &Type, hole: &Type) -> bool {
     leaf.inputs().len() == hole.inputs().len()
-        && unifier.unify(leaf.output(), hole.output())
         && leaf.inputs().iter().zip(hole.inputs()).all(|(expected, given)| unifier.accept(expected, given))
+        && unifier.unify(leaf.output(), hole.output())
 }
 
 fn first_variable(ty: &Type) -> Option<&Type> {

@@ -5,6 +5,7 @@
 mod candidate;
 mod grammar;
 mod job;
+mod laws;
 mod options;
 mod outcome;
 mod problem;
@@ -16,6 +17,7 @@ mod select;
 mod space;
 mod standings;
 mod trainer;
+mod vary;
 
 pub use grammar::{Grammar, Production};
 pub use job::{Job, Recipe};

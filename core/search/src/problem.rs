@@ -29,11 +29,12 @@ impl<'a> Problem<'a> {
             let typed =
                 check(sketch, Some(&goal), &self.scope).map_err(|error| SearchError::Sketch(goal.clone(), error))?;
             grammar.allow(typed.nodes().iter().map(|node| node.ty.output().payload().clone()).filter(Type::is_ground));
+            grammar = grammar.with_variants();
             // A sketch that gives a `bool` may stand for a `real`.
             goal = typed.ty;
         }
         let queue = Queue::new(
-            Space::new(grammar),
+            Space::new(grammar).counting_rarity(),
             self.scope,
             goal.clone(),
             sketch.map(|sketch| sketch.root.clone()),

@@ -5,9 +5,9 @@ use std::{
     sync::Arc,
 };
 
-use houdini_lang::{Expr, Head, Law, Program, Scope, Term, Type, lower};
+use houdini_lang::{Expr, Head, Law, Operator, Program, Scope, Term, Type, lower};
 
-use crate::Space;
+use crate::{Space, vary};
 
 /// From this many multiply-adds an element, a fresh module counts as perception.
 const PERCEPTION: usize = 200_000;
@@ -15,6 +15,9 @@ const PERCEPTION: usize = 200_000;
 const LOOKAHEAD: usize = 3_000;
 /// Programs are listed up to this size, beyond what a sketch spells out.
 const LARGEST: usize = 12;
+
+/// What a fresh module counts for if it squeezes a wide answer through one number.
+const BOTTLENECK: f64 = 3.0;
 
 /// How much a program costs to try.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,7 +34,7 @@ pub(crate) enum Tier {
 pub(crate) struct Entry {
     pub term: Arc<Term>,
     pub tier: Tier,
-    /// Roughly a description length: nodes, plus a third of the bits in each fresh module's number of weights.
+    /// Roughly a description length: nodes and their rarity, plus a third of the bits in each fresh module's number of weights.
     pub complexity: f64,
     /// The part of that which is for fresh modules inside loops.
     pub recurrence: f64,
@@ -77,6 +80,17 @@ impl<'a> Queue<'a> {
         Some(entry)
     }
 
+    /// The programs of a tier that are one edit away from `term`, the most promising first.
+    ///
+    /// Perception is too costly to train again for any edit but a change of family.
+    pub fn variations(&mut self, term: &Arc<Term>, tier: Tier) -> Vec<Entry> {
+        let mut terms = vary::with_other_families(&self.space, term);
+        if tier != Tier::Heavy {
+            terms.extend(vary::with_other_stages(&mut self.space, term));
+        }
+        terms.iter().map(|term| self.rank(term)).filter(|entry| entry.tier == tier).collect()
+    }
+
     fn list_next_size(&mut self) -> bool {
         let programs = self.sizes.next().map(|size| match &self.sketch {
             Some(sketch) => self.space.completions(sketch, &self.goal, size),
@@ -111,14 +125,18 @@ impl<'a> Queue<'a> {
         if matches!(term.head, Head::Library(_)) || may_be_idiom() && self.idioms.contains(&term.to_string()) {
             return 1.0;
         }
-        1.0 + self.cost_of_weights(term) + term.arguments.iter().map(|argument| self.description(argument)).sum::<f64>()
+        let rarity = self.scope.operator(&term.head).map_or(0, |operator| operator.rarity) as f64;
+        let is_bottleneck = term.fresh && term.ty.output().width() == 1 && self.goal.output().width() > 2;
+        1.0 + rarity
+            + f64::from(is_bottleneck) * BOTTLENECK
+            + self.cost_of_weights(term)
+            + term.arguments.iter().map(|argument| self.description(argument)).sum::<f64>()
     }
 
     /// A learned step that feeds on its own results tends to fail on longer inputs, so its weights count again.
     fn recurrence(&mut self, term: &Term, in_loop: bool) -> f64 {
-        let loops = |law: &Law| matches!(law, Law::ReadsOrder | Law::Iterates);
-        let in_loop =
-            in_loop || self.scope.operator(&term.head).is_some_and(|operator| operator.laws.iter().any(loops));
+        let loops = |operator: &Operator| operator.reads_order() || operator.obeys(Law::Iterates);
+        let in_loop = in_loop || self.scope.operator(&term.head).is_some_and(loops);
         let own = if in_loop { self.cost_of_weights(term) } else { 0.0 };
         own + term.arguments.iter().map(|argument| self.recurrence(argument, in_loop)).sum::<f64>()
     }

@@ -3,12 +3,12 @@
 use std::{collections::HashSet, time::Instant};
 
 use houdini_data::Score;
-use houdini_lang::{Scope, lower};
+use houdini_lang::{Language, Scope, lower};
 
 use crate::{
     Observer, Options, Outcome, Problem, SearchError, Stop, Trainer,
     candidate::Candidate,
-    queue::{Queue, Tier},
+    queue::{Entry, Queue, Tier},
     race::{Bar, Track},
     select::Judge,
     standings::Standings,
@@ -24,6 +24,14 @@ const GOOD: f64 = 0.05;
 const POOR: f64 = 0.25;
 /// The share of a time limit that cheap candidates may take while fresh perception is untried.
 const CHEAP_SHARE: f64 = 0.4;
+
+/// Variations on the best program go on while each wave of them divides its loss by this.
+const WORTH_CLIMBING: f64 = 1.05;
+
+/// The share of the constant predictor's loss that is not worth another wave of this tier.
+fn good_enough(tier: Tier) -> f64 {
+    if tier == Tier::Heavy { GOOD } else { SOLVED }
+}
 
 /// How many candidates of a tier enter a wave, and how many of them are sure of a second round.
 fn wave_size(tier: Tier) -> (usize, usize) {
@@ -93,9 +101,11 @@ impl Run<'_, '_> {
         // Each tier has races of its own. Against frozen modules, fresh ones would lose every first round.
         self.level_off(Tier::Light, deadline.map(|deadline| deadline - kept_back));
         self.level_off(Tier::Heavy, deadline);
+        self.climb(deadline);
         while deadline.is_some() && !self.queue.is_empty() && self.must_stop(deadline).is_none() {
             self.wave(Tier::Light, deadline);
             self.wave(Tier::Heavy, deadline);
+            self.climb(deadline);
         }
         match self.must_stop(deadline) {
             Some(stop) => stop,
@@ -106,7 +116,6 @@ impl Run<'_, '_> {
     }
 
     fn level_off(&mut self, tier: Tier, deadline: Option<Instant>) {
-        let good_enough = if tier == Tier::Heavy { GOOD } else { SOLVED };
         let is_last_resort = tier == Tier::Heavy || !self.queue.has(Tier::Heavy);
         let mut fruitless = 0;
         while self.must_stop(deadline).is_none() {
@@ -119,7 +128,7 @@ impl Run<'_, '_> {
             fruitless = if gained { 0 } else { fruitless + 1 };
             let unexplained = self.standings.unexplained();
             let patience = if is_last_resort && unexplained > POOR { 2 } else { 1 };
-            if unexplained <= good_enough || fruitless >= patience || !self.queue.has(tier) {
+            if unexplained <= good_enough(tier) || fruitless >= patience || !self.queue.has(tier) {
                 break;
             }
         }
@@ -135,23 +144,53 @@ impl Run<'_, '_> {
         if self.must_stop(deadline).is_some() {
             return;
         }
+        let field = self.next_candidates(tier);
+        self.race(field, tier, deadline);
+    }
+
+    /// Races variations on the program with the lowest loss, for as long as they lower it.
+    fn climb(&mut self, deadline: Option<Instant>) {
+        let may_vary = self.options.sketch.is_none() && self.options.language == Language::Full;
+        while let Some(leader) = self.standings.leader().filter(|_| may_vary && self.must_stop(deadline).is_none()) {
+            let (before, tier) = (leader.loss(), leader.tier.max(Tier::Light));
+            if deadline.is_none() && self.standings.unexplained() <= good_enough(tier) {
+                break;
+            }
+            let mut variations = self.queue.variations(&leader.term.clone(), tier).into_iter();
+            let field = self.admit(tier, |_| variations.next());
+            self.race(field, tier, deadline);
+            if self.standings.leader().is_none_or(|leader| leader.loss() * WORTH_CLIMBING >= before) {
+                break;
+            }
+        }
+    }
+
+    fn race(&mut self, mut field: Vec<Candidate>, tier: Tier, deadline: Option<Instant>) {
         let bar = self.standings.winner().ok().zip(self.standings.best()).map_or(Bar::NONE, |(winner, best)| Bar {
             complexity: winner.complexity,
             recurrence: winner.recurrence,
             margins: self.track.judge.margins(best),
             pace: if tier == Tier::Heavy && winner.tier == tier { winner.history.clone() } else { Vec::new() },
         });
-        let mut field = self.next_candidates(tier);
         self.track.race(&mut field, wave_size(tier).1, &bar, deadline);
         self.standings.add(field);
     }
 
     fn next_candidates(&mut self, tier: Tier) -> Vec<Candidate> {
+        self.admit(tier, |queue| queue.pop(tier))
+    }
+
+    /// A wave's worth of the programs from `next` that have not been tried.
+    fn admit(&mut self, tier: Tier, mut next: impl FnMut(&mut Queue<'_>) -> Option<Entry>) -> Vec<Candidate> {
         let mut candidates = Vec::new();
         while candidates.len() < wave_size(tier).0
-            && let Some(entry) = self.queue.pop(tier)
+            && let Some(entry) = next(&mut self.queue)
         {
             match lower(&entry.term, &self.scope) {
+                Ok(lowered) if !lowered.uses_every_module() => {
+                    let unused = (entry.term.to_string(), "it never uses one of its modules".into());
+                    self.standings.failures.extend(self.options.sketch.as_ref().map(|_| unused));
+                }
                 Ok(lowered) if self.seen.insert(lowered.graph.fingerprint()) => {
                     candidates.push(Candidate::new(entry, lowered, self.track.train, self.options));
                 }

@@ -5,9 +5,9 @@
 
 use std::{collections::HashMap, rc::Rc, sync::Arc};
 
-use houdini_lang::{Expr, Head, Law, Operator, Scope, Term, Type};
+use houdini_lang::{Expr, Head, Scope, Term, Type};
 
-use crate::{Grammar, Production};
+use crate::{Grammar, Production, laws::Laws};
 
 const MAX_PROGRAMS: usize = 2_000_000;
 
@@ -22,6 +22,7 @@ type Programs = Rc<[Arc<Term>]>;
 pub struct Space<'a> {
     grammar: Grammar<'a>,
     prune: bool,
+    counts_rarity: bool,
     productions: HashMap<Type, Rc<[Production]>>,
     programs: HashMap<(Type, usize), Programs>,
     listed: usize,
@@ -30,12 +31,29 @@ pub struct Space<'a> {
 impl<'a> Space<'a> {
     /// The programs that a search tries. Those that the operators' laws show to add nothing are left out.
     pub fn new(grammar: Grammar<'a>) -> Self {
-        Self { grammar, prune: true, productions: HashMap::new(), programs: HashMap::new(), listed: 0 }
+        Self {
+            grammar,
+            prune: true,
+            counts_rarity: false,
+            productions: HashMap::new(),
+            programs: HashMap::new(),
+            listed: 0,
+        }
     }
 
     /// Every well-typed program, however redundant.
     pub fn unpruned(grammar: Grammar<'a>) -> Self {
         Self { prune: false, ..Self::new(grammar) }
+    }
+
+    /// The same programs, where a rare operator that no sketch spells out adds its rarity to their size.
+    pub fn counting_rarity(self) -> Self {
+        Self { counts_rarity: true, ..self }
+    }
+
+    /// The grammar that it lists the programs of.
+    pub fn grammar(&self) -> &Grammar<'a> {
+        &self.grammar
     }
 
     /// The programs of exactly this type and size, in a fixed order.
@@ -46,8 +64,11 @@ impl<'a> Space<'a> {
         }
         let mut found = Vec::new();
         for production in self.productions_of(ty).iter() {
-            for arguments in self.argument_lists(&production.arguments, &[], size.saturating_sub(1))? {
-                if size > 0 && self.admits(production, ty, &arguments) {
+            let Some(left) = size.checked_sub(1 + usize::from(self.counts_rarity) * production.rarity) else {
+                continue;
+            };
+            for arguments in self.argument_lists(&production.arguments, &[], left)? {
+                if self.admits(production, ty, &arguments) {
                     found.push(node(production, ty, arguments));
                 }
             }
@@ -114,42 +135,12 @@ impl<'a> Space<'a> {
         Ok(lists)
     }
 
-    fn operator(&self, head: &Head) -> Option<&'a Operator> {
-        self.grammar.scope().operator(head)
-    }
-
-    fn obeys(&self, head: &Head, law: Law) -> bool {
-        self.operator(head).is_some_and(|operator| operator.laws.contains(&law))
-    }
-
     fn admits(&self, production: &Production, ty: &Type, arguments: &[Arc<Term>]) -> bool {
-        let reduces = || arguments.first().and_then(|first| self.operator(&first.head)?.reduction()).is_some();
-        (!production.reads_numbering || reduces())
-            && !(self.prune && self.is_redundant(&production.head, ty, arguments))
-    }
-
-    fn is_redundant(&self, head: &Head, ty: &Type, arguments: &[Arc<Term>]) -> bool {
-        if let (true, [first, rest]) = (head.is_pipe(), arguments) {
-            let second = if rest.head.is_pipe() { &rest.arguments[0] } else { rest };
-            // A fresh module can learn for itself whatever a module straight after it would add.
-            let is_module = second.fresh || matches!(second.head, Head::Library(_)) && second.ty.inputs()[0].is_flat();
-            return first.head.is_pipe()
-                || first.fresh && is_module
-                || first.head == second.head && self.obeys(&first.head, Law::Fuses);
-        }
-        let name = self.operator(head).map(|operator| &operator.name);
-        let nests = |argument: &Arc<Term>| {
-            argument.nodes().iter().any(|node| matches!(&node.head, Head::Operator(inner, _) if Some(inner) == name))
-        };
-        // Rounds pay only for a local step: not for one that sees a single element, or the whole structure at once.
-        let sees_all = |node: &&Term| {
-            self.obeys(&node.head, Law::DoesNotNest) || node.arguments.is_empty() && !node.ty.output().is_flat()
-        };
-        let is_local = |step: &Term| {
-            !ty.output().is_flat() && !self.obeys(&step.head, Law::Fuses) && !step.nodes().iter().any(sees_all)
-        };
-        self.obeys(head, Law::Iterates) && !is_local(&arguments[0])
-            || self.obeys(head, Law::DoesNotNest) && arguments.iter().any(nests)
+        let laws = Laws(self.grammar.scope());
+        let reduces = || arguments.first().is_some_and(|first| laws.is_reduction(&first.head));
+        !production.reads_numbering
+            && (!production.takes_reduction || reduces())
+            && !(self.prune && laws.is_redundant(&production.head, ty, arguments))
     }
 }
 

@@ -30,9 +30,14 @@ impl<'a> Standings<'a> {
         self.scored.sort_by(|a, b| a.loss().total_cmp(&b.loss()));
     }
 
+    /// The candidate with the lowest loss.
+    pub fn leader(&self) -> Option<&Candidate> {
+        self.scored.first()
+    }
+
     /// The score with the lowest loss.
     pub fn best(&self) -> Option<&Score> {
-        self.scored.first()?.score()
+        self.leader()?.score()
     }
 
     /// The share of the constant predictor's loss that the best score leaves.

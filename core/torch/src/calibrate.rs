@@ -25,7 +25,11 @@ impl<'a> Calibrator<'a> {
         let uniform = |scale: f32| (vec![scale; columns], vec![0.0; columns]);
         let targets = &self.round.targets;
         let (scales, shifts) = match direction {
-            Calibration::Input if !self.always_reads_data(scale) => uniform(1.0 / targets.unit()),
+            Calibration::Input if self.ever_reads(scale, |traits| traits.recurrent) => uniform(1.0 / targets.unit()),
+            // A sum over many elements starts far larger than what each module gives.
+            Calibration::Input if self.ever_reads(scale, |traits| traits.trained) => {
+                uniform(1.0 / Scales::of_rows(columns, [convert::floats(data)].into_iter()).unit().max(targets.unit()))
+            }
             Calibration::Input if self.holds_items(x) && data.size()[1..] == [columns as i64] => {
                 standardise(self.round.items())
             }
@@ -48,10 +52,10 @@ impl<'a> Calibrator<'a> {
         }
     }
 
-    /// Whether what a scale applies to stays as it is now, however training goes and however long a loop runs.
-    fn always_reads_data(&self, scale: Id) -> bool {
+    /// Whether anything that a scale applies to has this trait.
+    fn ever_reads(&self, scale: Id, has: fn(&Traits) -> bool) -> bool {
         let mut uses = self.graph.nodes().iter().filter(|node| node.operands.get(1) == Some(&scale));
-        uses.all(|node| !self.traits[node.operands[0]].trained && !self.traits[node.operands[0]].recurrent)
+        uses.any(|node| has(&self.traits[node.operands[0]]))
     }
 
     /// Whether each row of a node is one of the items, as it came in.

@@ -37,7 +37,7 @@ impl Loss {
                 let logits = if self.from_logits { value.shallow_clone() } else { value.logit(TINY) };
                 logits.binary_cross_entropy_with_logits::<Tensor>(&targets.view_as(value), None, None, Reduction::Mean)
             }
-            Atom::Class => {
+            Atom::Class | Atom::Token => {
                 let logs = if self.from_logits { value.log_softmax(1, None) } else { (value + TINY).log() };
                 logs.nll_loss(&targets.to_kind(Kind::Int64))
             }

@@ -47,6 +47,9 @@ fn apply_exactly(op: &Op, operands: &[&Tensor]) -> Tensor {
         (Op::Present, [indices]) => indices.ge(0),
         (Op::Select, [mask, x, y]) => x.where_self(mask, y),
         (Op::ToFloat, [x]) => x.to_kind(Kind::Float),
+        (Op::ToIndex, [x]) => x.to_kind(Kind::Int64).squeeze_dim(1),
+        (Op::Trim, [indices]) => indices.masked_select(&indices.ge(0)),
+        (Op::Scatter(reduction), [x, indices, rows]) => scatter(*reduction, x, indices, rows),
         (Op::Linear, [x, weight, bias]) => x.linear(weight, Some(*bias)),
         (Op::Softmax, [x]) => x.softmax(1, None),
         (Op::Reduce(Reduction::Sum), [x]) => x.sum_dim_intlist(1, true, None),
@@ -110,10 +113,25 @@ fn gather(x: &Tensor, indices: &Tensor) -> Tensor {
 
 fn segment_reduce(reduction: Reduction, x: &Tensor, owners: &Tensor, like: &Tensor) -> Tensor {
     let start = x.new_full(with_rows(x, &like.size()[..1]), f64::from(reduction.identity()), (x.kind(), x.device()));
-    let spread = || owners.view([vec![owners.size()[0]], vec![1; x.dim() - 1]].concat().as_slice()).expand_as(x);
+    reduce_into(reduction, &start, owners, x)
+}
+
+fn scatter(reduction: Option<Reduction>, x: &Tensor, indices: &Tensor, rows: &Tensor) -> Tensor {
+    let used = indices.ge(0).nonzero().squeeze_dim(1);
+    let (indices, rows) = if used.size() == indices.size() {
+        (indices.shallow_clone(), rows.shallow_clone())
+    } else {
+        (indices.index_select(0, &used), rows.index_select(0, &used))
+    };
+    reduction.map_or_else(|| x.index_copy(0, &indices, &rows), |reduction| reduce_into(reduction, x, &indices, &rows))
+}
+
+fn reduce_into(reduction: Reduction, x: &Tensor, indices: &Tensor, rows: &Tensor) -> Tensor {
+    let spread = || indices.view([indices.size(), vec![1; rows.dim() - 1]].concat().as_slice()).expand_as(rows);
     match reduction {
-        Reduction::Sum => start.index_add(0, owners, x),
-        Reduction::Min => start.scatter_reduce(0, &spread(), x, "amin"),
-        Reduction::Max => start.scatter_reduce(0, &spread(), x, "amax"),
+        Reduction::Sum => x.index_add(0, indices, rows),
+        // tch gives this name to `scatter_reduce`, and that name to an older function with no min or max.
+        Reduction::Min => x.internal_scatter_reduce(0, &spread(), rows, "amin", true),
+        Reduction::Max => x.internal_scatter_reduce(0, &spread(), rows, "amax", true),
     }
 }

@@ -61,9 +61,10 @@ impl<'a> Learner<'a> {
         if job.step == 0 && job.calibrated.is_empty() {
             let mut calibrator = Calibrator::new(graph, round);
             let pass = Pass { calibrate: Some(&mut |id, values| calibrator.visit(id, values)), ..Pass::default() };
-            let _output = tch::no_grad(|| {
-                run_on(&interpreter, prefixes, &Batch::new(round.examples.data(), &job.sample(round.examples)), pass)
-            })?;
+            // Unlike `tch::no_grad`, the guard turns gradients on again after a panic too.
+            let _no_grad = tch::no_grad_guard();
+            let _output =
+                run_on(&interpreter, prefixes, &Batch::new(round.examples.data(), &job.sample(round.examples)), pass)?;
             job.calibrated = calibrator.measured;
         }
         for (name, array) in &job.calibrated {
@@ -80,8 +81,10 @@ impl<'a> Learner<'a> {
     /// The loss on a batch, and its gradient with respect to the flat weights.
     pub fn gradient(&self, batch: &Batch<'_>, pass: Pass<'_>) -> Result<(Tensor, Tensor), Failure> {
         let loss = self.loss.of(&run_on(&self.interpreter, self.prefixes, batch, pass)?, &batch.targets());
-        let gradients = Tensor::f_run_backward(&[&loss], &self.parameters, false, false)
-            .map_err(|_| Failure("its output has no gradient".into()))?;
+        // tch crashes on an output that no weight leads to.
+        let gradients =
+            loss.requires_grad().then(|| Tensor::f_run_backward(&[&loss], &self.parameters, false, false).ok());
+        let gradients = gradients.flatten().ok_or_else(|| Failure("its output has no gradient".into()))?;
         let flat = |(gradient, parameter): (&Tensor, &Tensor)| {
             if gradient.defined() { gradient.flatten(0, -1) } else { parameter.zeros_like().flatten(0, -1) }
         };

@@ -20,6 +20,19 @@ pub(crate) fn emit(out: &mut Emitter<'_>, graph: &Graph, id: Id, operands: &[&st
             out.op("Greater", &[indices, &padding])
         }
         (Op::ToFloat, _) => out.op_with("Cast", operands, vec![proto::int("to", proto::data_type(Kind::Float).into())]),
+        (Op::ToIndex, _) => {
+            let indices = out.op_with("Cast", operands, vec![proto::int("to", proto::data_type(Kind::Index).into())]);
+            let axes = out.ints(&[1]);
+            out.op("Squeeze", &[&indices, &axes])
+        }
+        (Op::Trim, [indices]) => (*indices).into(),
+        (Op::Scatter(reduction), [x, indices, rows]) => {
+            // Padding goes to a spare row in front.
+            let (spare, one) = (out.floats(&[&[1], &row_shape(id)[..]].concat(), 0.0), out.ints(&[1]));
+            let (x, indices) = (out.concat(&[&spare, x], 0), out.op("Add", &[indices, &one]));
+            let scattered = scatter(out, *reduction, [&x, &indices, rows]);
+            out.slice(&scattered, 0, 1, i64::MAX)
+        }
         (Op::Linear, _) => out.op_with("Gemm", operands, vec![proto::int("transB", 1)]),
         (Op::Conv2d { padding }, _) => out.op_with("Conv", operands, vec![proto::ints("pads", &[*padding as i64; 4])]),
         (Op::MaxPool(side), _) => out.op_with(
@@ -60,14 +73,8 @@ pub(crate) fn emit(out: &mut Emitter<'_>, graph: &Graph, id: Id, operands: &[&st
             out.op("Gather", &[&x, places])
         }
         (Op::SegmentReduce(reduction), [x, owners, like]) => {
-            let (start, axes) = (out.filled(like, &row_shape(id), reduction.identity()), out.ints(&[1]));
-            let owners = out.op("Unsqueeze", &[owners, &axes]);
-            let name = match reduction {
-                Reduction::Sum => "add",
-                Reduction::Min => "min",
-                Reduction::Max => "max",
-            };
-            out.op_with("ScatterND", &[&start, &owners, x], vec![proto::text("reduction", name)])
+            let start = out.filled(like, &row_shape(id), reduction.identity());
+            scatter(out, Some(*reduction), [&start, owners, x])
         }
         (Op::Calibrate(_), [x, scale, shift]) => {
             let scaled = out.op("Mul", &[x, scale]);
@@ -75,4 +82,16 @@ pub(crate) fn emit(out: &mut Emitter<'_>, graph: &Graph, id: Id, operands: &[&st
         }
         (op, _) => unreachable!("{op:?} is not a tensor operation of a frozen graph"),
     }
+}
+
+fn scatter(out: &mut Emitter<'_>, reduction: Option<Reduction>, [x, indices, rows]: [&str; 3]) -> String {
+    let axes = out.ints(&[1]);
+    let indices = out.op("Unsqueeze", &[indices, &axes]);
+    let name = match reduction {
+        None => "none",
+        Some(Reduction::Sum) => "add",
+        Some(Reduction::Min) => "min",
+        Some(Reduction::Max) => "max",
+    };
+    out.op_with("ScatterND", &[x, &indices, rows], vec![proto::text("reduction", name)])
 }

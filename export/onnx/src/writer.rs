@@ -62,7 +62,10 @@ impl Writer<'_> {
                 let layout = if let Layout::Features(_) = table.layout {
                     "features".into()
                 } else {
-                    format!("{:?}", table.layout).to_lowercase()
+                    format!("{:?}", table.layout)
+                        .to_lowercase()
+                        .replace('-', "m")
+                        .replace(|c: char| !c.is_alphanumeric(), "")
                 };
                 let name = format!("{}{}_{layout}", "outer_".repeat(layers - 1 - layer), table.view);
                 Some((id, Input { name, source: Source::Table { layer, table: table.clone() } }))

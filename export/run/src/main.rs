@@ -19,6 +19,9 @@ struct Arguments {
     runtime: Runtime,
     #[command(flatten)]
     output: Output,
+    /// Load a shared library that defines the model's ADT. It may be given several times
+    #[arg(long, value_name = "FILE")]
+    plugin: Vec<PathBuf>,
     /// Print JSON in place of CSV
     #[arg(long)]
     json: bool,
@@ -26,7 +29,11 @@ struct Arguments {
 
 fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let mut model = Model::open(&arguments.model, arguments.runtime)?;
-    let examples = model.read(&arguments.data, &Registry::linked()?)?;
+    let mut registry = Registry::linked()?;
+    for file in &arguments.plugin {
+        registry.load(file)?;
+    }
+    let examples = model.read(&arguments.data, &registry)?;
     arguments.output.emit(&model.predict(&examples)?, arguments.json)
 }
 

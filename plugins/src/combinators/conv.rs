@@ -3,18 +3,19 @@
 use houdini_lang::{Context, Law, Operator, Value, register};
 
 /// Each element's own value if the types allow, or else one step over it from zeros.
-fn start(cx: &Context, elements: &Value, no_edge: &[Value]) -> Value {
+pub(super) fn start(cx: &Context, elements: &Value) -> Value {
     let step = &cx.argument(0).ty;
     if step.inputs()[1].stands_for(step.output()) {
         return elements.clone();
     }
-    let zeros = Value::build(step.output(), &mut |_, shape| elements.tensors()[0].filled(shape, 0.0));
-    cx.call(0, &[&[zeros, elements.clone()], no_edge].concat())
+    let mut inputs: Vec<Value> = step.inputs().iter().map(|ty| elements.zeros_like(ty)).collect();
+    inputs[1] = elements.clone();
+    cx.call(0, &inputs)
 }
 
 fn conv(cx: &Context) -> Value {
     let (structure, elements) = cx.input(0).peel();
-    let (neighbours, start) = (structure.per_element("neighbours"), start(cx, &elements, &[]));
+    let (neighbours, start) = (structure.per_element("neighbours"), start(cx, &elements));
     structure.wrap(match cx.argument(0).reduction {
         Some(reduction) => cx.call(0, &[start, neighbours.reduce(&elements.tensor(), reduction).into()]),
         None => neighbours.fold(&start, &elements, |state, neighbour| cx.call(0, &[state, neighbour])),
@@ -23,8 +24,7 @@ fn conv(cx: &Context) -> Value {
 
 fn conv_edges(cx: &Context) -> Value {
     let (structure, elements) = cx.input(0).peel();
-    let no_edge = elements.tensors()[0].filled(&[cx.argument(0).ty.inputs()[2].width()], 0.0);
-    let start = start(cx, &elements, &[no_edge.into()]);
+    let start = start(cx, &elements);
     let step = |state, neighbour, edge| cx.call(0, &[state, neighbour, edge]);
     structure.wrap(structure.per_element("neighbours").fold_edges(&start, &elements, step))
 }

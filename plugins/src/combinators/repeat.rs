@@ -1,6 +1,6 @@
 //! `repeat(n, f)` and `repeat(size, f)`. Every round shares the weights of `f`.
 
-use houdini_lang::{Context, Law, LiteralKind, Operator, Value, register};
+use houdini_lang::{Context, Law, LiteralKind, Operator, Setting, Value, register};
 
 fn repeat_times(cx: &Context) -> Value {
     let ticks = cx.constant(&[cx.number() as usize, 1], 1.0);
@@ -17,7 +17,8 @@ fn repeat_to_size(cx: &Context) -> Value {
 
 register!(
     Operator::combinator("repeat", "(a -> a) => a -> a", repeat_times)
-        .literal(LiteralKind::Count(vec![2]))
+        .setting(Setting::whole("times", 2, 1..=LiteralKind::MAX))
+        .literal(LiteralKind::Count("times".into()))
         .summary("applies a program N times")
         .law(Law::Iterates)
         .law(Law::DoesNotNest)

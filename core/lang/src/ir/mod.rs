@@ -17,7 +17,7 @@ pub use analysis::Traits;
 pub use array::{Array, Weights};
 pub use form::{Dim, Form, Kind};
 pub use graph::{Graph, Id, IrError, Node};
-pub use op::{Binary, Calibration, Init, Layout, Op, Reduction, Table, Unary};
+pub use op::{Binary, Calibration, Init, Layout, Op, Reduction, Side, Table, Unary};
 
-/// The version of the serialised IR. It goes up when the meaning or spelling of an op changes.
-pub const VERSION: u32 = 1;
+/// The version of the serialised IR. It goes up when an op is added or changed.
+pub const VERSION: u32 = 2;

@@ -91,6 +91,27 @@ pub enum Layout {
     Places,
     /// `[entries, n]`, floats: the features of the edge that each entry came by.
     Features(usize),
+    /// `[elements]`: the element that stands this many places later in the same group, or else the nearest end.
+    Shifted(i32),
+    /// `[elements]`: the element that stands as far from the other end of the same group.
+    Mirrored,
+    /// `[rounds, width]`: one side of each entry, then -1. Both axes are at least 1. An entry comes in a later round
+    /// than all the entries of its member's own group.
+    Rounds {
+        /// Which side.
+        side: Side,
+        /// Whether it also comes later than the entries before it in its group.
+        in_turn: bool,
+    },
+}
+
+/// One of the two elements that an entry joins, in a view with a group for each element.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Side {
+    /// The element that is in the group.
+    Member,
+    /// The element whose group it is.
+    Owner,
 }
 
 /// A table that a batch provides.
@@ -104,7 +125,7 @@ pub struct Table {
     pub layout: Layout,
 }
 
-/// An operation. Axis 0 holds rows, which only `Gather`, `SegmentReduce` and loops may mix.
+/// An operation. Axis 0 holds rows, which only `Gather`, `Scatter`, `SegmentReduce` and loops may mix.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Op {
     /// An input. Each argument gives its layers of structure, outermost first, then its payloads.
@@ -139,6 +160,10 @@ pub enum Op {
     Select,
     /// `x`: indices or a mask as floats.
     ToFloat,
+    /// `x [rows, 1]`: whole numbers as indices `[rows]`.
+    ToIndex,
+    /// `indices [n]`: the same, where a back end may leave out the padding at the end.
+    Trim,
     /// `x [rows, in], weight [out, in], bias [out]`.
     Linear,
     /// `x [rows, in, h, w], weight [out, in, k, k], bias [out]`, with stride 1.
@@ -166,6 +191,8 @@ pub enum Op {
     Expand,
     /// `x, indices`: rows of `x`. Padding reads some finite row.
     Gather,
+    /// `x, indices [n], rows [n, ..]`: `x` with those rows replaced, or else reduced into. Padding changes nothing.
+    Scatter(Option<Reduction>),
     /// `x [width, groups, ..], places`: back from a padded layout to one row an element.
     Unpad,
     /// `x [entries, ..], owners, like`: reduces each group's rows. There are as many groups as `like` has rows.

@@ -69,6 +69,13 @@ fn tensor_form(op: &Op, forms: &[&Form]) -> Option<Form> {
             broadcast(Kind::Float, forms)
         }
         (Op::ToFloat, [x]) if is_tensor(x) => Some(float(&x.dims, &[])),
+        (Op::ToIndex, [x]) => (columns(x)? == 1).then(|| Form::new(Kind::Index, &x.dims[..1], &[])),
+        (Op::Trim, [Form { kind: Kind::Index, dims }]) if dims.len() == 1 => {
+            Some(Form::new(Kind::Index, &[Dim::Symbol(format!("{}_used", dims[0]).into())], &[]))
+        }
+        (Op::Scatter(_), [x, indices, rows]) if indices.kind == Kind::Index && indices.dims.len() == 1 => {
+            (**rows == float(&indices.dims, &row_shape(x)?)).then(|| (*x).clone())
+        }
         (Op::Linear, [x, weight, bias]) => {
             let [outputs, inputs] = weight_shape(weight)?.try_into().ok()?;
             (columns(x)? == inputs && weight_shape(bias)? == [outputs]).then(|| float(&x.dims[..1], &[outputs]))
@@ -89,7 +96,7 @@ fn tensor_form(op: &Op, forms: &[&Form]) -> Option<Form> {
         (Op::Softmax, [x]) => columns(x).map(|_| (*x).clone()),
         (Op::Reduce(_), [x]) => columns(x).map(|_| float(&x.dims[..1], &[1])),
         (Op::Reshape(shape), [x]) if is_tensor(x) => (x.fixed_from(1)?.iter().product::<usize>()
-            == shape.iter().product())
+            == shape.iter().product::<usize>())
         .then(|| Form::new(x.kind, &x.dims[..1], shape)),
         (Op::Slice(range), [x]) => {
             (range.end <= columns(x)? && !range.is_empty()).then(|| float(&x.dims[..1], &[range.len()]))
@@ -130,7 +137,11 @@ fn table_form(table: &Table, structure: &[Dim]) -> Form {
         Layout::Sizes => Form::new(Kind::Index, &[groups], &[]),
         Layout::Members | Layout::Owners => Form::new(Kind::Index, &[entries], &[]),
         Layout::Padded | Layout::Slots => Form::new(Kind::Index, &[groups, symbol("width")], &[]),
-        Layout::Places => Form::new(Kind::Index, &[elements], &[]),
+        Layout::Places | Layout::Shifted(_) | Layout::Mirrored => Form::new(Kind::Index, &[elements], &[]),
+        Layout::Rounds { in_turn, .. } => {
+            let kind = if in_turn { "turn" } else { "level" };
+            Form::new(Kind::Index, &[symbol(&format!("{kind}s")), symbol(&format!("{kind}_width"))], &[])
+        }
         Layout::Features(width) => float(&[entries], &[width]),
     }
 }

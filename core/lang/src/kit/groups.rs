@@ -1,9 +1,12 @@
 //! Working over a view's groups. All padding and masking is here.
 
-use super::{Structure, Tensor, Value};
+use super::{
+    Structure, Tensor, Value,
+    loops::{close_loop, open_loop},
+};
 use crate::{
     ELEMENTS, Grouping,
-    ir::{Layout, Op, Reduction, Table},
+    ir::{Layout, Op, Reduction, Side, Table},
 };
 
 /// A view of a batch: ordered groups of its elements.
@@ -26,10 +29,75 @@ impl Groups {
 
     /// Reduces each group's elements to one row, with no loop and no padding.
     pub fn reduce(&self, elements: &Tensor, reduction: Reduction) -> Tensor {
-        let entries =
-            if self.view == ELEMENTS { elements.clone() } else { elements.gather(&self.table(Layout::Members)) };
-        let like = if self.grouping == Grouping::PerElement { elements.clone() } else { self.table(Layout::Sizes) };
-        entries.apply(Op::SegmentReduce(reduction), &[&self.table(Layout::Owners), &like])
+        self.reduce_entries(&self.members(&elements.clone().into()).tensor(), reduction)
+    }
+
+    /// A row for each entry, that is for each member of each group: that member's row of `elements`.
+    pub fn members(&self, elements: &Value) -> Value {
+        if self.view == ELEMENTS { elements.clone() } else { self.gather(elements, Layout::Members) }
+    }
+
+    /// A row for each entry: its group's row of `groups`.
+    pub fn owners(&self, groups: &Value) -> Value {
+        self.gather(groups, Layout::Owners)
+    }
+
+    /// A row for each entry: the features of the edge that it came by.
+    pub fn edges(&self) -> Value {
+        self.table(Layout::Features(self.structure.edge_width)).into()
+    }
+
+    /// Reduces a row for each entry to a row for each group.
+    pub fn reduce_entries(&self, entries: &Tensor, reduction: Reduction) -> Tensor {
+        entries.apply(Op::SegmentReduce(reduction), &[&self.table(Layout::Owners), &self.table(Layout::Sizes)])
+    }
+
+    /// How many members each group has, as one column.
+    pub fn sizes(&self) -> Tensor {
+        self.table(Layout::Sizes).to_float().reshape(&[1])
+    }
+
+    /// At each element, the row of the one `offset` places later in its group, or else of the nearest end.
+    /// Each element must be in one group.
+    pub fn shifted(&self, elements: &Value, offset: i32) -> Value {
+        if offset == 0 { elements.clone() } else { self.gather(elements, Layout::Shifted(offset)) }
+    }
+
+    /// The rows of each group's elements, last first. Each element must be in one group.
+    pub fn mirrored(&self, elements: &Value) -> Value {
+        self.gather(elements, Layout::Mirrored)
+    }
+
+    fn gather(&self, rows: &Value, layout: Layout) -> Value {
+        let indices = self.table(layout);
+        rows.map(&mut |tensor| tensor.gather(&indices))
+    }
+
+    /// At each element, folds the results of its group's members into its own value, so those come first.
+    /// The view has a group for each element, and no cycle. `step` sees each entry once.
+    pub fn climb(&self, elements: &Value, step: impl FnOnce(Value, Value) -> Value) -> Value {
+        self.in_rounds(elements, None, |results, owners, members| {
+            step(results.map(&mut |tensor| tensor.gather(owners)), members)
+        })
+    }
+
+    /// Like [`climb`](Self::climb) with a reduction for the step, which takes a whole group in one round.
+    pub fn climb_reducing(&self, elements: &Value, reduction: Reduction) -> Value {
+        self.in_rounds(elements, Some(reduction), |_, _, members| members)
+    }
+
+    fn in_rounds(
+        &self,
+        elements: &Value,
+        reduction: Option<Reduction>,
+        update: impl FnOnce(&Value, &Tensor, Value) -> Value,
+    ) -> Value {
+        let rounds = |side| self.table(Layout::Rounds { side, in_turn: reduction.is_none() }).into();
+        let (open, results, round) =
+            open_loop(elements, &Value::Tuple([Side::Owner, Side::Member].map(rounds).into()), false);
+        let [owners, members] = [0, 1].map(|side| round.tensors()[side].apply(Op::Trim, &[]));
+        let rows = update(&results, &owners, results.map(&mut |tensor| tensor.gather(&members)));
+        close_loop(&open, &results.zip(&rows, |all, rows| all.apply(Op::Scatter(reduction), &[&owners, rows])), false)
     }
 
     /// For each row of `elements`, how many groups it is in.
@@ -56,13 +124,8 @@ impl Groups {
         elements: &Value,
         step: impl FnOnce(Value, Value, Value) -> Value,
     ) -> Value {
-        let edges = self.table(Layout::Features(self.structure.edge_width)).into();
-        let both = Value::Tuple(vec![self.padded(elements, Layout::Padded), self.padded(&edges, Layout::Slots)]);
-        let split = |state, both| match both {
-            Value::Tuple(fields) => step(state, fields[0].clone(), fields[1].clone()),
-            _ => unreachable!("a step has the shape of its sequence"),
-        };
-        self.run(start, both, split, false)
+        let both = Value::Tuple(vec![self.padded(elements, Layout::Padded), self.padded(&self.edges(), Layout::Slots)]);
+        self.run(start, both, |state, both| step(state, both.field(0), both.field(1)), false)
     }
 
     /// Like [`fold`](Self::fold), but returns the state after each element. Each element must be in one group.
@@ -90,51 +153,9 @@ impl Groups {
     fn run(&self, start: &Value, sequence: Value, step: impl FnOnce(Value, Value) -> Value, history: bool) -> Value {
         let with_presence = Value::Tuple(vec![self.presence().into(), sequence]);
         let (open, state, row) = open_loop(start, &with_presence, false);
-        let Value::Tuple(row) = row else { unreachable!("a step has the shape of its sequence") };
-        let present = row[0].tensor();
+        let present = row.field(0).tensor();
         // Selecting, where multiplying by the mask would let a NaN from padding through.
-        let next = step(state.clone(), row[1].clone()).zip(&state, |new, old| present.select(new, old));
+        let next = step(state.clone(), row.field(1)).zip(&state, |new, old| present.select(new, old));
         close_loop(&open, &next, history)
-    }
-}
-
-/// Opens a loop, and returns it with its state and the current row of `sequence`.
-fn open_loop(start: &Value, sequence: &Value, settles: bool) -> (Tensor, Value, Value) {
-    let states = start.tensors();
-    let operands = [states.clone(), sequence.tensors()].concat();
-    let open = operands[0].apply(Op::Loop { states: states.len(), settles }, &operands[1..].iter().collect::<Vec<_>>());
-    let mut positions = 0..;
-    let mut current = |_: &Tensor| open.apply(Op::Step(positions.next().unwrap_or_default()), &[]);
-    let (state, row) = (start.map(&mut current), sequence.map(&mut current));
-    (open, state, row)
-}
-
-/// Closes a loop, and returns its final state or else its `history`.
-fn close_loop(open: &Tensor, next: &Value, history: bool) -> Value {
-    let states = next.tensors();
-    let emitted = if history { &states[..] } else { &[] };
-    let scan = open.apply(Op::Scan, &states.iter().chain(emitted).collect::<Vec<_>>());
-    let mut positions = emitted.len()..;
-    next.map(&mut |_| scan.apply(Op::Result(positions.next().unwrap_or_default()), &[]))
-}
-
-impl Value {
-    /// Applies `step` once for each row of `ticks`, passing it that row.
-    ///
-    /// A back end may stop at the first step that changes nothing, so `step` must be one for which
-    /// later steps would change nothing either.
-    pub fn iterate(&self, ticks: &Tensor, step: impl FnOnce(Value, Tensor) -> Value) -> Value {
-        let (open, state, tick) = open_loop(self, &ticks.clone().into(), true);
-        close_loop(&open, &step(state, tick.tensor()), false)
-    }
-
-    /// `yes` for the outermost rows where `mask`, of one axis, holds, and `no` for the others.
-    pub fn choose(mask: &Tensor, yes: &Value, no: &Value) -> Value {
-        let spread = |mask: Tensor, structure: Structure| {
-            let each = mask.to_float().gather(&structure.elements().table(Layout::Owners));
-            (&each * 0.0).less(&each)
-        };
-        let mask = yes.structures().into_iter().fold(mask.clone(), spread);
-        yes.zip(no, |yes, no| mask.select(yes, no))
     }
 }

@@ -132,6 +132,11 @@ impl Tensor {
         self.apply(Op::Gather, &[indices])
     }
 
+    /// A learned row of `width` numbers for each of `count` tokens, looked up for this column of them.
+    pub fn embed(&self, name: &str, count: usize, width: usize, init: Init) -> Self {
+        self.parameter(name, &[count, width], init).gather(&self.apply(Op::ToIndex, &[]))
+    }
+
     /// Dropout at `percent` in 100, while training.
     pub fn dropout(&self, percent: u8) -> Self {
         self.apply(Op::Dropout(percent), &[])

@@ -57,6 +57,7 @@ impl Value {
     ///
     /// # Panics
     /// If it is not one, which the operator's type rule should have ruled out.
+    #[track_caller]
     pub fn tensor(&self) -> Tensor {
         let Self::Tensor(tensor) = self else { panic!("this value is not a tensor") };
         tensor.clone()
@@ -66,9 +67,20 @@ impl Value {
     ///
     /// # Panics
     /// If this is not an ADT, which the operator's type rule should have ruled out.
+    #[track_caller]
     pub fn peel(&self) -> (Structure, Value) {
         let Self::Adt(structure, elements) = self else { panic!("this value is not an ADT") };
         (structure.clone(), (**elements).clone())
+    }
+
+    /// One field of the tuple that this is.
+    ///
+    /// # Panics
+    /// If it has no such field, which the operator's type rule should have ruled out.
+    #[track_caller]
+    pub fn field(&self, position: usize) -> Value {
+        let Self::Tuple(fields) = self else { panic!("this value is not a tuple") };
+        fields[position].clone()
     }
 
     /// The payload tensors, in order.
@@ -95,10 +107,15 @@ impl Value {
         self.map(&mut |tensor| combine(tensor, &others.next().expect("both values have the same type")))
     }
 
+    /// Zeros of the flat type `ty`, with as many rows as this value's payload.
+    pub fn zeros_like(&self, ty: &Type) -> Value {
+        Self::build(ty, &mut |_, shape| self.tensors()[0].filled(shape, 0.0))
+    }
+
     /// A flat value of type `ty`, with each tensor made by `make` from its atom and shape.
     pub fn build(ty: &Type, make: &mut dyn FnMut(crate::Atom, &[usize]) -> Tensor) -> Value {
         match ty {
-            Type::Tensor(atom, shape) => make(*atom, shape).into(),
+            Type::Tensor(atom, _) => make(*atom, ty.tensors()[0].1).into(),
             _ => Self::Tuple(ty.parts().into_iter().map(|field| Self::build(field, make)).collect()),
         }
     }

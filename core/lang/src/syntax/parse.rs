@@ -19,6 +19,8 @@ use crate::{
 const MAX_NESTING: usize = 64;
 const MAX_STAGES: usize = 256;
 const MAX_TENSOR: usize = 1 << 28;
+/// A token is carried as an `f32`.
+const MAX_TOKENS: usize = 1 << 24;
 
 type Input<'a> = LocatingSlice<&'a str>;
 
@@ -71,6 +73,11 @@ fn named_type(input: &mut Input<'_>) -> ModalResult<Type> {
             let count = cut_err(opt(shape).verify(|shape| shape.as_ref().is_none_or(|shape| shape.len() == 1)));
             let count = count.context(expected("one number of classes")).parse_next(input)?;
             return Ok(Type::Tensor(Atom::Class, count.unwrap_or_default()));
+        }
+        "token" => {
+            let count = cut_err(shape.verify(|shape: &Vec<usize>| matches!(shape[..], [..=MAX_TOKENS])));
+            let count = count.context(expected("how many tokens there are, up to 2^24, as in token[5000]"));
+            return count.map(|count| Type::Tensor(Atom::Token, count)).parse_next(input);
         }
         _ if name.len() == 1 && !is_variable(name) => return Ok(Type::Variable(name.into())),
         _ => {}

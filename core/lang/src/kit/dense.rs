@@ -1,6 +1,9 @@
 //! The two ends that every network has: typed values in, and a typed value out.
 
-use houdini_lang::{Atom, Tensor, Type, Value};
+use crate::{Atom, Tensor, Type, Value, ir::Init};
+
+/// How many numbers stand for a token among other features.
+const TOKEN_WIDTH: usize = 16;
 
 /// Whether this shape has channels and two sides that can be pooled twice.
 pub fn is_image(shape: &[usize]) -> bool {
@@ -17,11 +20,19 @@ pub fn is_dense(ty: &Type) -> bool {
             .all(|(_, shape)| shape.len() < 3 || is_small(shape) || shape.len() == 3 && !is_image(shape))
 }
 
-/// Flat values as one vector a row. Reals are standardised; probabilities are already near 1.
+/// Whether [`activate`] can give values of this type.
+pub fn is_answer(ty: &Type) -> bool {
+    is_dense(ty) && ty.tensors().iter().all(|(atom, _)| *atom != Atom::Token)
+}
+
+/// Flat values as one vector a row. Reals are standardised, tokens embedded, and probabilities are already near 1.
 pub fn features(types: &[Type], values: &[Value]) -> Tensor {
-    let tensors = types.iter().flat_map(Type::tensors).zip(values.iter().flat_map(Value::tensors));
-    let scaled = tensors.enumerate().map(|(position, ((atom, _), tensor))| match atom {
-        Atom::Real => tensor.flatten().standardise(&format!("input{position}")),
+    let tensors = types.iter().flat_map(Type::fields).zip(values.iter().flat_map(Value::tensors));
+    let scaled = tensors.enumerate().map(|(position, (ty, tensor))| match (ty, format!("input{position}")) {
+        (Type::Tensor(Atom::Real, _), name) => tensor.flatten().standardise(&name),
+        (Type::Tensor(Atom::Token, count), name) => {
+            tensor.embed(&name, count[0], TOKEN_WIDTH, Init::Uniform { fan_in: TOKEN_WIDTH })
+        }
         _ => tensor,
     });
     Tensor::concat(&scaled.collect::<Vec<_>>())
@@ -43,5 +54,6 @@ pub fn activate(columns: &Tensor, ty: &Type) -> Value {
         Atom::Real => part.in_target_units(&format!("output{position}")),
         Atom::Bool => part.sigmoid(),
         Atom::Class => part.softmax(),
+        Atom::Token => panic!("a network cannot give a token"),
     })
 }
