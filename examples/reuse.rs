@@ -44,7 +44,7 @@ fn main() -> anyhow::Result<()> {
     }
 
     let long = examples(lists(3, 400), Type::real(1))?;
-    let mut model = Model::from_bytes("faults", &houdini.to_onnx("faults")?, Runtime::Tract)?;
+    let model = Model::from_bytes("faults", &houdini.to_onnx("faults", &Default::default())?.file, Runtime::Tract)?;
     println!("in lists of 400, tract counts {:?}", model.predict(&long)?.values);
     println!("and the truth is {:?}", long.batch().targets());
     Ok(())

@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use houdini_data::{DataError, Dataset, Examples, Expected, Metrics, Predictions, Score, Task, Trust, read_tasks};
+use houdini_data::{
+    DataError, Dataset, Examples, Expected, Metrics, Predictions, Schema, Score, Task, Trust, read_tasks,
+};
 use houdini_lang::{Module, Registry, Type};
-use houdini_library::{Library, write_atomically};
+use houdini_library::Library;
 use houdini_search::Trainer;
 use houdini_torch::{Settings, Torch};
 
@@ -50,14 +52,30 @@ impl Houdini {
 
     /// A stored program, or a stored module that can stand alone as one.
     pub fn program(&self, name: &str) -> Result<Module, Error> {
-        let module = self.library.load(self.library.find(name)?.1)?;
+        let module = Module { name: name.into(), ..self.library.load(self.library.find(name)?.1)? };
         match (module.ty.inputs(), module.ty.output().payload()) {
-            ([input], Type::Tensor(..)) if matches!(input.payload(), Type::Tensor(..)) => Ok(module),
+            ([_], Type::Tensor(..)) => Ok(module),
             _ => Err(Error::Module(
                 name.into(),
                 format!("it is a step of type {}, which only runs inside a program", module.ty),
             )),
         }
+    }
+
+    /// The part of a task's program that gives a value for each element: the last before they are combined.
+    pub fn elements(&self, name: &str) -> Result<Module, Error> {
+        let (task, record) = self.library.find(name)?;
+        let none =
+            || Error::Module(name.into(), "no part of it gives a value for each element that it then combines".into());
+        Ok(self.library.load(task.elements.as_ref().filter(|_| record.name == task.name).ok_or_else(none)?)?)
+    }
+
+    /// How the columns of a task's data are read, if it has any.
+    pub fn schema(&self, name: &str) -> Result<Option<Schema>, Error> {
+        let (task, record) = self.library.find(name)?;
+        let is_whole = record.ty.output() == task.modules[0].ty.output();
+        let schema: Option<Schema> = self.library.schema(task)?;
+        Ok(schema.map(|schema| if is_whole { schema } else { Schema { classes: Vec::new(), ..schema } }))
     }
 
     /// A program's answers, from libtorch.
@@ -78,20 +96,5 @@ impl Houdini {
             .into());
         }
         Ok(Score::new(&self.predict(program, examples)?.values, examples).metrics)
-    }
-
-    /// A stored program as the contents of an ONNX file.
-    pub fn to_onnx(&self, name: &str) -> Result<Vec<u8>, Error> {
-        let (task, record) = self.library.find(name)?;
-        let text = if record.name == task.name { task.program.clone() } else { format!("lib.{}", record.name) };
-        Ok(houdini_onnx::write(&self.program(name)?, &text))
-    }
-
-    /// Writes a stored program as an ONNX file.
-    pub fn export(&self, name: &str, path: &Path) -> Result<(), Error> {
-        if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("onnx")) {
-            return Err(DataError::at(path, "the name must end in .onnx").into());
-        }
-        Ok(write_atomically(path, &self.to_onnx(name)?).map_err(|error| DataError::at(path, error))?)
     }
 }

@@ -52,17 +52,28 @@ pub fn enumerate(scope: Scope<'_>, ty: &Type, largest: usize) -> Result<Vec<Leve
 impl Houdini {
     /// Infers a program's type, as one of type `goal` if that is given.
     pub fn check(&self, program: &Program, goal: Option<&Type>, language: Language) -> Result<Term, Error> {
-        let modules = self.modules_for(Some(program), "")?;
+        let modules = self.modules_for(Some(program), "", goal)?;
         Ok(check(program, goal, &Scope::new(&self.registry.restricted_to(language), &modules))?)
     }
 
     /// The programs of type `ty` over the plugins and the library, for each size up to `largest`.
     pub fn enumerate(&self, ty: &Type, largest: usize, language: Language) -> Result<Vec<Level>, Error> {
-        enumerate(Scope::new(&self.registry.restricted_to(language), &self.library.modules()?), ty, largest)
+        enumerate(
+            Scope::new(&self.registry.restricted_to(language), &self.modules_for(None, "", Some(ty))?),
+            ty,
+            largest,
+        )
     }
 
     /// The newest modules that owe nothing to the task `learning`, and any earlier versions that `program` names.
-    pub(crate) fn modules_for(&self, program: Option<&Program>, learning: &str) -> Result<Vec<Module>, Error> {
+    ///
+    /// An imported encoder is adapted to the items that `goal` takes.
+    pub(crate) fn modules_for(
+        &self,
+        program: Option<&Program>,
+        learning: &str,
+        goal: Option<&Type>,
+    ) -> Result<Vec<Module>, Error> {
         let records = self.library.tasks_apart_from(learning).flat_map(|task| &task.modules);
         let mut modules = records.map(|record| self.library.load(record)).collect::<Result<Vec<_>, _>>()?;
         for node in program.iter().flat_map(|program| program.root.nodes()) {
@@ -80,6 +91,10 @@ impl Houdini {
                 modules.push(Module { name: name.clone(), ..self.library.load(record)? });
             }
         }
-        Ok(modules)
+        let items = goal.and_then(|goal| goal.inputs().first());
+        Ok(modules
+            .into_iter()
+            .map(|module| items.and_then(|items| module.adapted_to(items)).unwrap_or(module))
+            .collect())
     }
 }

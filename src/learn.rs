@@ -3,8 +3,11 @@
 use std::{sync::Arc, time::Instant};
 
 use houdini_data::{Metrics, Task};
-use houdini_lang::{Expr, Head, Module, Program, Scope, Term, Type, ir::Weights};
-use houdini_library::TaskRecord;
+use houdini_lang::{
+    Expr, Head, Module, Program, Scope, Term, Type,
+    ir::{Graph, Weights},
+};
+use houdini_library::{Contents, TaskRecord};
 use houdini_search::{Observer, Options, Outcome, Problem, Stop, Tried, search};
 use serde::Serialize;
 
@@ -59,7 +62,7 @@ pub struct Fitted {
     pub program: Module,
     /// The trained weights of its fresh modules.
     pub weights: Weights,
-    parts: Vec<Module>,
+    contents: Contents,
     record: TaskRecord,
 }
 
@@ -73,7 +76,7 @@ impl Houdini {
 
     /// Adds a winner to the library.
     pub fn keep(&mut self, fitted: Fitted) -> Result<Learned, Error> {
-        self.library.add(fitted.record, &fitted.program, &fitted.parts)?;
+        self.library.add(fitted.record, &fitted.contents)?;
         Ok(fitted.learned)
     }
 
@@ -81,7 +84,7 @@ impl Houdini {
     pub fn fit(&mut self, task: &Task, options: &Options, observer: &Observer<'_>) -> Result<Fitted, Error> {
         let start = Instant::now();
         // An earlier version of this task has seen the validation data, and would win unfairly.
-        let modules = self.modules_for(options.sketch.as_ref(), task.name())?;
+        let modules = self.modules_for(options.sketch.as_ref(), task.name(), Some(&task.ty()))?;
         let winners: Vec<Program> = self.library.tasks().map(|task| task.frozen.parse()).collect::<Result<_, _>>()?;
         let (train, validation) = task.split(options.seed);
         let registry = self.registry.configured(task.choices())?;
@@ -94,8 +97,12 @@ impl Houdini {
         let outcome = search(problem, options, &mut self.torch, observer)
             .map_err(|error| Error::Search(task.name().into(), error.into()))?;
 
-        let graph = outcome.lowered.graph.freeze(&|name| outcome.weights.get(name).cloned())?;
-        let program = Module { name: task.name().into(), ty: outcome.term.ty.clone(), graph: Arc::new(graph) };
+        let freeze = |graph: &Graph, ty: &Type| {
+            let graph = graph.freeze(&|name| outcome.weights.get(name).cloned());
+            graph.map(|graph| Module { name: task.name().into(), ty: ty.clone(), graph: Arc::new(graph) })
+        };
+        let program = freeze(&outcome.lowered.graph, &outcome.term.ty)?;
+        let elements = outcome.lowered.per_element.as_ref().map(|(graph, ty)| freeze(graph, ty)).transpose()?;
         let test = task.test().map(|test| self.eval(&program, test)).transpose()?;
         let (frozen, parts) = freeze_modules(task.name(), &outcome)?;
         let learned = Learned {
@@ -120,11 +127,14 @@ impl Houdini {
             frozen: frozen.to_string(),
             reused: learned.reused.clone(),
             seed: options.seed,
+            source: task.source.as_ref().map(|path| path.display().to_string()),
             validation: learned.validation.by_name(),
             test: test.as_ref().map(Metrics::by_name).unwrap_or_default(),
             ..TaskRecord::default()
         };
-        Ok(Fitted { learned, program, weights: outcome.weights, parts, record })
+        let schema = task.schema.as_ref().map(|schema| serde_json::to_value(schema).expect("a schema is plain data"));
+        let contents = Contents { whole: program.clone(), parts, elements, schema };
+        Ok(Fitted { learned, program, weights: outcome.weights, contents, record })
     }
 }
 

@@ -17,20 +17,24 @@
 //!
 //! let learned = houdini.learn(&task, &Default::default(), &|_| ())?;
 //! assert_eq!(learned.program, "fold(add, zeros(1))");
-//! houdini.export("total", &folder.path().join("total.onnx"))?;
+//! houdini.export("total", &folder.path().join("total.onnx"), &Default::default())?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 pub mod conformance;
 mod error;
 pub mod experiments;
+mod export;
 mod facade;
+mod import;
 mod inspect;
 mod learn;
 mod scaffold;
 
 pub use error::Error;
+pub use export::{ExportOptions, Exported, FixedSizes};
 pub use facade::Houdini;
+pub use houdini_card as card;
 pub use houdini_data as data;
 pub use houdini_lang as lang;
 pub use houdini_library as library;

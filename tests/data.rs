@@ -48,7 +48,9 @@ fn images_become_channels_first_and_stay_bytes() {
         [moved.ty(), pool(&[1, 3, 5, 6]).ty(), pool(&[3, 5, 6]).ty()],
         ["real[3,5,6]", "real[3,5,6]", "real[1,5,6]"].map(ty).each_ref()
     );
-    assert!(matches!(moved.items().numbers(), Numbers::Bytes(values) if values[..3] == [0, 3, 6] && values[30] == 1));
+    assert!(
+        matches!(moved.fields()[0].numbers(), Numbers::Bytes(values) if values[..3] == [0, 3, 6] && values[30] == 1)
+    );
 }
 
 fn two_graphs() -> Arrays {
@@ -166,7 +168,7 @@ fn joined_examples_batch_as_if_they_came_from_one_file() {
         let (batch, table) =
             (examples.batch(), |layout| Table { view: "neighbours".into(), grouping: Grouping::PerElement, layout });
         let tables = [Layout::Padded, Layout::Features(1)].map(|layout| batch.table(0, &table(layout)));
-        (examples.data().pool().gather(&batch.items()), batch.targets(), tables)
+        (examples.data().pool().gather(0, &batch.items()), batch.targets(), tables)
     };
     assert_eq!(contents(&joined), contents(&whole));
 }

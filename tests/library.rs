@@ -23,7 +23,7 @@ fn learning_a_name_again_keeps_the_earlier_version() {
     let first = open(folder.path()).program("sign").unwrap();
     learn_sign(folder.path(), "sign", |point| point[0] < 0.0);
     let houdini = open(folder.path());
-    assert_eq!(houdini.program("sign@1").unwrap(), first);
+    assert_eq!(houdini.program("sign@1").unwrap().graph, first.graph);
     assert_ne!(houdini.program("sign").unwrap(), first);
 }
 
@@ -82,8 +82,8 @@ fn damage_and_newer_formats_are_refused_by_name() {
         fs::write(&manifest, text).unwrap();
         Library::open(folder.path()).and_then(|library| library.modules()).unwrap_err()
     };
-    assert_mentions(refusal(&text.replace("format = 1", "format = 2")), &["library.toml", "format 2", "upgrade"]);
-    assert_mentions(refusal(&text.replace("object = \"", "object = \"../")), &["library.toml", "not a hash"]);
+    assert_mentions(refusal(&text.replace("format = 2", "format = 9")), &["library.toml", "format 9", "upgrade"]);
+    assert_mentions(refusal(&text.replace("object = \"", "object = \"../")), &["objects", "not a hash"]);
     assert_mentions(refusal(&text.replace("real[3]", "real[4]")), &["does not have the type"]);
     let object = folder.path().join("objects").read_dir().unwrap().next().unwrap().unwrap().path();
     fs::write(&object, [fs::read(&object).unwrap(), vec![0]].concat()).unwrap();

@@ -4,6 +4,7 @@ mod combinators;
 mod command_line;
 mod data;
 mod enumeration;
+mod export;
 mod formats;
 mod gradients;
 mod ir;

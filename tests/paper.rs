@@ -38,7 +38,12 @@ fn write_digits(folder: &Path) {
 /// Each example's digits, read back from its pixels, and its targets.
 fn digits_and_targets(examples: &Examples) -> Vec<(Vec<f32>, Vec<f32>)> {
     let digits = |&row: &u32| {
-        examples.data().items_of(row as usize).iter().map(|&item| examples.data().pool().gather(&[item]).1[0]).collect()
+        examples
+            .data()
+            .items_of(row as usize)
+            .iter()
+            .map(|&item| examples.data().pool().gather(0, &[item]).1[0])
+            .collect()
     };
     examples.rows().iter().map(digits).zip(examples.each_target().map(<[f32]>::to_vec)).collect()
 }
@@ -93,7 +98,8 @@ fn assert_split_by_group(corpus: &Corpus, ty: &str) {
     let [train, validation] = corpus.split(0);
     assert_eq!(train.pool.ty().to_string(), ty);
     for label in 0..train.by_class.len() {
-        let shades = |rows: &[u32]| rows.iter().map(|&row| train.pool.gather(&[row]).1[0] as usize).collect::<Vec<_>>();
+        let shades =
+            |rows: &[u32]| rows.iter().map(|&row| train.pool.gather(0, &[row]).1[0] as usize).collect::<Vec<_>>();
         let (trained, held_out) = (shades(&train.by_class[label]), shades(&validation.by_class[label]));
         assert!(trained.iter().chain(&held_out).all(|shade| shade / 10 == label));
         assert!(!held_out.is_empty() && held_out.iter().all(|shade| !trained.contains(shade)));

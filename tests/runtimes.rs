@@ -1,8 +1,11 @@
 //! Neural programs give the same answers in libtorch, ort and tract.
 
 use houdini::{
+    card::{Card, FORMAT},
+    conformance::try_random_programs,
     data::{Examples, NdArray},
-    onnx::{Card, FORMAT},
+    lang::Registry,
+    onnx::Export,
     run::{Model, Runtime},
 };
 
@@ -84,15 +87,42 @@ fn a_cnn_runs_on_large_and_oblong_images() {
 }
 
 #[test]
-fn a_model_that_is_cut_short_or_newer_is_refused() {
+fn a_model_that_is_cut_short_foreign_or_newer_is_refused() {
     let lists = structures(&[Shape::List(2)], &[1]);
-    let file = houdini::onnx::write(&untrained("fold(add, zeros(1))", &lists, "real", &registry()), "the text");
+    let file = Export::new(&untrained("fold(add, zeros(1))", &lists, "real", &registry()), "the text", &registry())
+        .write()
+        .unwrap();
     assert_eq!(Card::read(&file).unwrap().program, "the text");
     let refusal = |file: &[u8]| Model::from_bytes("m.onnx", file, Runtime::Tract).err().unwrap();
     assert_mentions(refusal(&file[..file.len() / 2]), &["m.onnx", "not a whole ONNX file"]);
+    let mut foreign = file.clone();
+    foreign[file.windows(7).rposition(|window| window == b"houdini").unwrap()] = b'x';
+    assert_mentions(refusal(&foreign), &["m.onnx", "not exported by houdini"]);
     let mut newer = file.clone();
     let version = format!("\"format\":{FORMAT}");
     newer[file.windows(version.len()).position(|window| window == version.as_bytes()).unwrap() + version.len() - 1] =
         b'9';
     assert_mentions(refusal(&newer), &["format 9", "upgrade"]);
+}
+
+#[test]
+fn random_programs_agree_in_all_three_runtimes() {
+    let tally = try_random_programs(&Registry::linked().unwrap(), 0..150);
+    assert!(tally.failures.is_empty() && tally.agreed > 140 && tally.nested > 0, "{tally:#?}");
+}
+
+#[test]
+fn sums_over_many_rows_and_very_deep_trees_agree() {
+    let star = Shape::Graph {
+        nodes: 60_000,
+        edges: (1..60_000).map(|leaf| (leaf, leaf % 2)).collect(),
+        root: 0,
+        undirected: false,
+    };
+    let ones = unlabelled(arrays_of(&[star], NdArray::new(&[60_000, 8], vec![1.0f32; 480_000])));
+    let sums = in_every_runtime(&untrained("conv(add) |> fold(add, zeros(8))", &ones, "real[8]", &registry()), &[ones]);
+    assert_eq!(sums[0], [119_999.0; 8]);
+    let chain = Shape::Tree((0..2_000usize).map(|node| node.checked_sub(1)).collect());
+    let ones = unlabelled(arrays_of(&[chain], NdArray::vector(vec![1.0f32; 2_000])));
+    assert_eq!(in_every_runtime(&untrained("fold_up(add) |> root", &ones, "real", &registry()), &[ones])[0], [2_000.0]);
 }

@@ -1,6 +1,6 @@
 //! Directed and undirected graphs.
 
-use houdini_lang::{Adt, ArrayRole, Example, Grouping, View, register};
+use houdini_lang::{Adt, ArrayRole, Example, Grouping, Plain, View, register};
 
 /// The nodes that have an edge into each node, in order of their numbers.
 fn neighbours(graph: &Example) -> Result<View, String> {
@@ -36,4 +36,6 @@ register!(
             graph.array("roots").iter().map(|&root| root as usize)
         )))
         .view("neighbours", Grouping::PerElement, neighbours)
+        .plain("roots", Plain::Single("roots".into()))
+        .plain("neighbours", Plain::Links("edges".into()))
 );

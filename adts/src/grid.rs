@@ -1,8 +1,11 @@
 //! Rectangular grids.
 
-use houdini_lang::{Adt, ArrayRole, Example, Grouping, View, register};
+use houdini_lang::{Adt, ArrayRole, Example, Grouping, Plain, View, register};
 
-/// The cells above, to the left, to the right and below, where there are any.
+/// Up, left, right and down.
+const STEPS: [[i64; 2]; 4] = [[-1, 0], [0, -1], [0, 1], [1, 0]];
+
+/// The cells that are one step away, where there are any.
 fn neighbours(grid: &Example) -> Result<View, String> {
     let (rows, columns) = (grid.array("shape")[0], grid.array("shape")[1]);
     if rows < 0 || columns < 0 || rows.checked_mul(columns) != Some(grid.size as i64) {
@@ -10,7 +13,8 @@ fn neighbours(grid: &Example) -> Result<View, String> {
     }
     let beside = |cell: i64| {
         let (row, column) = (cell / columns, cell % columns);
-        [(row - 1, column), (row, column - 1), (row, column + 1), (row + 1, column)]
+        STEPS
+            .map(|[down, across]| (row + down, column + across))
             .into_iter()
             .filter(|(row, column)| (0..rows).contains(row) && (0..columns).contains(column))
             .map(|(row, column)| (row * columns + column) as usize)
@@ -31,4 +35,6 @@ register!(
         .assumed()
         .view("roots", Grouping::PerStructure, roots)
         .view("neighbours", Grouping::PerElement, neighbours)
+        .plain("roots", Plain::Single("roots".into()))
+        .plain("neighbours", Plain::Stencil("shape".into(), STEPS.into()))
 );

@@ -1,6 +1,6 @@
 //! Rooted trees whose children are in order.
 
-use houdini_lang::{Adt, ArrayRole, Example, Grouping, View, register};
+use houdini_lang::{Adt, ArrayRole, Example, Grouping, Plain, View, register};
 
 fn parent_of(tree: &Example, node: usize) -> Option<usize> {
     usize::try_from(tree.array("parents")[node]).ok()
@@ -43,4 +43,7 @@ register!(
         .view("roots", Grouping::PerStructure, roots)
         .view("children", Grouping::PerElement, |tree| Ok(View::groups(children(tree))))
         .view("neighbours", Grouping::PerElement, neighbours)
+        .plain("roots", Plain::Orphans("parents".into()))
+        .plain("children", Plain::Children("parents".into()))
+        .plain("neighbours", Plain::Relatives("parents".into()))
 );

@@ -150,7 +150,7 @@ impl Corpus {
     /// Grey images with a border of zeros, repeated over three channels, at `side` by `side`.
     pub fn widened(&self, side: usize) -> Self {
         let widen = |images: &Images| {
-            let (shape, pixels) = images.pool.gather(&(0..images.pool.len() as u32).collect::<Vec<_>>());
+            let (shape, pixels) = images.pool.gather(0, &(0..images.pool.len() as u32).collect::<Vec<_>>());
             let (height, width) = (shape[2].min(side), shape[3].min(side));
             let mut wide = vec![0u8; shape[0] * 3 * side * side];
             for (plane, target) in wide.chunks_exact_mut(side * side).enumerate() {

@@ -139,7 +139,7 @@ impl Generated {
         let mut text = format!("name = \"{}\"\noutput = \"{}\"\n", self.name, self.output);
         for (part, (pool, arrays)) in PARTS.into_iter().zip(&self.parts) {
             let file = format!("{}_{part}.npz", self.name);
-            arrays.clone().with("items", pool.items().clone()).write(&folder.join(&file))?;
+            arrays.clone().with("items", pool.fields()[0].clone()).write(&folder.join(&file))?;
             text += &format!("{part} = \"{file}\"\n");
         }
         let path = folder.join(format!("{}.toml", self.name));

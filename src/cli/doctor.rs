@@ -26,7 +26,7 @@ fn round_trip(runtime: Option<Runtime>) -> anyhow::Result<()> {
     houdini.learn(&Task::new("probe", lists.clone(), None, None)?, &options, &|_| ())?;
     let expected = houdini.predict(&houdini.program("probe")?, &lists)?;
     if let Some(runtime) = runtime {
-        let found = Model::from_bytes("probe", &houdini.to_onnx("probe")?, runtime)?.predict(&lists)?;
+        let found = Model::from_bytes("probe", &houdini.unchecked_onnx("probe", false)?, runtime)?.predict(&lists)?;
         if let Some(difference) = found.disagreement(&expected) {
             anyhow::bail!("it differs from libtorch: {difference}");
         }

@@ -1,9 +1,10 @@
-//! `library list` and `library show`.
+//! `library list`, `library show` and `library import`.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::PathBuf};
 
-use clap::Subcommand;
-use houdini::{data::Metrics, library::TaskRecord};
+use clap::{Args, Subcommand};
+use houdini::{data::Metrics, library::TaskRecord, onnx::Preparation};
+use serde_json::json;
 
 use super::{Global, print::table};
 
@@ -16,6 +17,48 @@ pub enum Library {
         /// A task or one of its modules. NAME@1 is the first version of a name that was learned again
         name: String,
     },
+    /// Add a pretrained ONNX encoder, from images or vectors to vectors, as a frozen module
+    Import(Import),
+}
+
+#[derive(Args)]
+pub struct Import {
+    /// The model
+    #[arg(value_name = "MODEL.onnx")]
+    file: PathBuf,
+    /// Its name after lib. [default: the file's]
+    #[arg(long)]
+    name: Option<String>,
+    /// What images are resized to, as SIDE or HEIGHT,WIDTH [default: the model's own size]
+    #[arg(long, value_delimiter = ',', value_parser = clap::value_parser!(u16).range(1..=4096))]
+    size: Vec<u16>,
+    /// What raw values are divided by first [default: 255 for images, 1 for vectors]
+    #[arg(long, value_name = "X")]
+    scale: Option<f32>,
+    /// What is then taken off each channel [default: ImageNet's for colour images, or else 0]
+    #[arg(long, value_name = "X,..", value_delimiter = ',', allow_hyphen_values = true)]
+    mean: Option<Vec<f32>>,
+    /// What each channel is then divided by [default: ImageNet's for colour images, or else 1]
+    #[arg(long, value_name = "X,..", value_delimiter = ',')]
+    std: Option<Vec<f32>>,
+    /// Which of its outputs to take [default: the first]
+    #[arg(long, value_name = "NAME")]
+    output: Option<String>,
+}
+
+impl Import {
+    fn run(self, global: &Global) -> anyhow::Result<()> {
+        let name = self
+            .name
+            .unwrap_or_else(|| self.file.file_stem().unwrap_or_default().to_string_lossy().replace(['.', ' '], "_"));
+        let size = self.size.first().zip(self.size.last()).map(|(&height, &width)| [height.into(), width.into()]);
+        let preparation = Preparation { size, scale: self.scale, mean: self.mean, std: self.std, output: self.output };
+        let (module, Preparation { scale, mean, std, .. }) = global.open()?.import(&name, &self.file, &preparation)?;
+        let (scale, mean, std) = (scale.unwrap_or(1.0), mean.unwrap_or_default(), std.unwrap_or_default());
+        global.print(&json!({"name": name, "type": module.ty, "scale": scale, "mean": mean, "std": std}), || {
+            format!("lib.{name} : {}\n  it is given (x / {scale} - {mean:?}) / {std:?}", module.ty)
+        })
+    }
 }
 
 impl Library {
@@ -23,6 +66,7 @@ impl Library {
         let houdini = global.open()?;
         let library = houdini.library();
         match self {
+            Self::Import(import) => import.run(global),
             Self::List => global.print(&library.history(), || list(library)),
             Self::Show { name } => {
                 let (task, _) = library.find(&name)?;
@@ -61,6 +105,7 @@ fn show(task: &TaskRecord) -> String {
         ("reuses", task.reused.join(", ")),
         ("validation", metrics(&task.validation)),
         ("test", metrics(&task.test)),
+        ("source", task.source.clone().unwrap_or_default()),
         ("seed", task.seed.to_string()),
     ];
     let facts: String = facts

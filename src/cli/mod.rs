@@ -2,6 +2,7 @@
 
 mod doctor;
 mod experiments;
+mod export;
 mod language;
 mod learn;
 mod library;
@@ -49,8 +50,8 @@ enum Command {
     /// Run a learned program or an exported model
     Predict(models::Predict),
     /// Write a learned program as an ONNX file
-    Export(models::Export),
-    /// Look at what has been learned
+    Export(export::Export),
+    /// Look at what has been learned, or add a pretrained encoder
     #[command(subcommand)]
     Library(library::Library),
     /// Infer a program's type

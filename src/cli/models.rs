@@ -1,6 +1,6 @@
-//! `eval`, `predict` and `export`.
+//! `eval` and `predict`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::ensure;
 use clap::{Args, ValueEnum};
@@ -8,7 +8,6 @@ use houdini::{
     data::{Expected, Metrics},
     run::{self, Model, Output},
 };
-use serde_json::json;
 
 use super::Global;
 
@@ -69,32 +68,13 @@ impl Predict {
             houdini.predict(&program, &examples)?
         } else {
             let runtime = if runtime == Runtime::Ort { run::Runtime::Ort } else { run::Runtime::Tract };
-            let mut model = if is_file {
-                Model::open(Path::new(&self.name), runtime)?
+            let model = if is_file {
+                Model::open(&self.name, runtime)?
             } else {
-                Model::from_bytes(&self.name, &houdini.to_onnx(&self.name)?, runtime)?
+                Model::from_bytes(&self.name, &houdini.unchecked_onnx(&self.name, false)?, runtime)?
             };
-            model.predict(&model.read(&self.data, houdini.registry())?)?
+            model.predict(&houdini.read_data(&self.data, Expected::input_of(&model.card().ty))?)?
         };
         self.output.emit(&predictions, global.json)
-    }
-}
-
-#[derive(Args)]
-pub struct Export {
-    /// A learned task
-    name: String,
-    /// The file to write
-    #[arg(long, value_name = "MODEL.onnx")]
-    out: PathBuf,
-}
-
-impl Export {
-    pub fn run(self, global: &Global) -> anyhow::Result<()> {
-        global.open()?.export(&self.name, &self.out)?;
-        let card = houdini::onnx::Card::read(&std::fs::read(&self.out)?)?;
-        let inputs: Vec<&str> = card.inputs.iter().map(|input| input.name.as_str()).collect();
-        let text = || format!("wrote {}: {}\n  inputs: {}", self.out.display(), card.program, inputs.join(", "));
-        global.print(&json!({"file": self.out.display().to_string(), "card": card}), text)
     }
 }

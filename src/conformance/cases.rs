@@ -15,7 +15,7 @@ const ITEMS: [&str; 7] = ["real[3]", "real", "real[2]", "bool", "class[3]", "tok
 const ANSWERS: [&str; 4] = ["real", "real[3]", "bool", "class[3]"];
 
 /// Function types over each ADT that is `chosen`, alone and nested, and over single items.
-pub fn goals(registry: &Registry, chosen: impl Fn(&Adt) -> bool) -> Vec<Type> {
+pub(super) fn goals(registry: &Registry, chosen: impl Fn(&Adt) -> bool) -> Vec<Type> {
     let mut shells = vec!["#".to_owned()];
     for adt in registry.adts().filter(|adt| chosen(adt)) {
         shells.extend([format!("{}<#>", adt.name), format!("{0}<{0}<#>>", adt.name)]);
@@ -64,9 +64,9 @@ fn using(
     let mut random = ChaCha8Rng::seed_from_u64(operator.name.bytes().map(u64::from).sum());
     goals.shuffle(&mut random);
     let mut terms: Vec<Arc<Term>> = Vec::new();
-    for depth in 2..=deepest {
-        // Half come from each depth, since a family's use as a step is found only inside a combinator.
-        let wanted = (count - terms.len()).min(count.div_ceil(2));
+    for depth in 1..=deepest {
+        // At most a third come from one depth, since a family's use as a step is found only inside a combinator.
+        let wanted = (count - terms.len()).min(count.div_ceil(3));
         goals.retain(|goal| terms.iter().all(|term| term.ty != *goal));
         terms.extend(
             goals.iter().filter_map(|goal| writer.write(goal, depth, Some(operator), &mut random)).take(wanted),

@@ -1,11 +1,12 @@
 //! Testing plugins and programs on generated inputs.
 
 mod cases;
+mod fuzz;
 mod sample;
 mod trial;
 mod writer;
 
-pub use cases::goals;
+pub use fuzz::{Tally, try_random_programs};
 use std::sync::Arc;
 
 use houdini_lang::{Choice, Choices, Origin, Plugin, Registry, Term};
@@ -14,7 +15,7 @@ use rand_chacha::ChaCha8Rng;
 pub use sample::Sample;
 use serde::Serialize;
 pub use trial::Trial;
-pub use writer::Writer;
+use writer::Writer;
 
 use crate::Error;
 

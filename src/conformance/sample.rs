@@ -1,6 +1,6 @@
 //! Random data of any type. An ADT's arrays are drawn by their roles, until the ADT accepts them.
 
-use houdini_data::{Arrays, DataError, Dataset, Examples, Expected, NdArray};
+use houdini_data::{Arrays, DataError, Dataset, Examples, Expected, NdArray, Pool};
 use houdini_lang::{Adt, ArrayRole, Atom, Example, Registry, Type};
 use rand::{RngExt, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
@@ -33,7 +33,23 @@ impl Sample {
             layers.push(structures);
             ty = element;
         }
-        Ok(Self { input: input.clone(), layers, arrays: arrays.with("items", values(ty, sizes.len(), random)) })
+        for (field, ty) in ty.fields().into_iter().enumerate() {
+            arrays = arrays.with(&Pool::array_name(field), values(ty, sizes.len(), random));
+        }
+        Ok(Self { input: input.clone(), layers, arrays })
+    }
+
+    /// The same structures, filled with random items of `pool`.
+    pub fn with_items_of(mut self, pool: &Pool, random: &mut ChaCha8Rng) -> Self {
+        let rows: Vec<u32> = (0..self.items().rows())
+            .filter(|_| !pool.is_empty())
+            .map(|_| random.random_range(0..pool.len() as u32))
+            .collect();
+        for field in (0..pool.fields().len()).filter(|_| !pool.is_empty()) {
+            let (shape, values) = pool.gather(field, &rows);
+            self.arrays = self.arrays.with(&Pool::array_name(field), NdArray::new(&shape, values));
+        }
+        self
     }
 
     /// The sample with random targets of type `output`.

@@ -8,6 +8,7 @@ use houdini_lang::{
     ir::{Array, Binary, Form, Graph, Init, Kind, Op, Unary, Weights},
     lower,
 };
+use houdini_onnx::Export;
 use houdini_run::{Model, Runtime};
 use houdini_search::{Job, Recipe, Trainer};
 use houdini_torch::{Settings, Torch};
@@ -90,12 +91,24 @@ impl<'a> Trial<'a> {
     /// Checks that ort and tract give what libtorch does.
     pub fn runtimes(&mut self) -> Result<(), String> {
         let expected = self.in_torch(&self.examples.clone())?;
-        let file = houdini_onnx::write(&self.program, &self.term.to_string());
+        let file = Export::new(&self.program, &self.term.to_string(), self.registry).write()?;
         [Runtime::Ort, Runtime::Tract].into_iter().try_for_each(|runtime| {
-            let found = Model::from_bytes(&runtime.to_string(), &file, runtime)
-                .and_then(|mut model| model.predict(&self.examples));
+            let found =
+                Model::from_bytes(&runtime.to_string(), &file, runtime).and_then(|model| model.predict(&self.examples));
             agree(&found.map_err(text)?, &expected, &format!("in {runtime}"))
         })
+    }
+
+    /// Whether libtorch gives the same answers in `f32` as in `f64`. If not, rounding decides them, and runtimes may differ.
+    pub fn is_well_conditioned(&mut self) -> Result<bool, String> {
+        let exact = self.torch.predict_exactly(&self.program.graph, &self.examples).map_err(text)?;
+        let rounded = self.in_torch(&self.examples.clone())?;
+        Ok(rounded.disagreement(&Predictions::new(&rounded.ty, exact, &self.examples)).is_none())
+    }
+
+    /// Whether the program has a loop inside another.
+    pub fn has_nested_loops(&self) -> bool {
+        self.graph.nodes().iter().any(|node| node.op == Op::Scan && node.scope().is_some())
     }
 
     fn in_torch(&mut self, examples: &Examples) -> Result<Predictions, String> {

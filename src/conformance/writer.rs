@@ -7,8 +7,8 @@ use houdini_search::{Grammar, Production};
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand_chacha::ChaCha8Rng;
 
-/// Writes random programs. Any operator that fits a hole is as likely as any other.
-pub struct Writer<'a> {
+/// Writes random programs. Each operator that fits a hole has a fair chance, however many ways it fits.
+pub(super) struct Writer<'a> {
     grammar: Grammar<'a>,
     productions: HashMap<Type, Rc<[Production]>>,
     fillable: HashMap<(Type, usize, Option<String>), bool>,
@@ -38,7 +38,16 @@ impl<'a> Writer<'a> {
         let mut ways = self.ways(hole, depth, using, usize::MAX);
         let mut names: Vec<String> = ways.iter().map(|(production, _)| name_of(&production.head).into()).collect();
         names.dedup();
-        let name = names.choose(random)?;
+        // Otherwise a recurrent family, which fits most holes, would end most programs early.
+        let ends_early = |name: &String| {
+            ways.iter().any(|(way, _)| way.fresh && name_of(&way.head) == name) && !hole.inputs()[0].is_flat()
+        };
+        let name = names
+            .iter()
+            .flat_map(|name| vec![name; if ends_early(name) { 1 } else { 6 }])
+            .collect::<Vec<_>>()
+            .choose(random)
+            .copied()?;
         ways.shuffle(random);
         let (production, holder) = ways.into_iter().find(|(production, _)| name_of(&production.head) == name)?;
         let mut arguments = Vec::new();

@@ -62,9 +62,10 @@ pub fn demo(houdini: &mut Houdini, keep: Option<&Path>, watcher: &impl Watcher) 
     }
 
     let exported = tasks[tasks.len() - 1].name.clone();
-    keep.map(|folder| houdini.export(&exported, &folder.join(format!("{exported}.onnx")))).transpose()?;
-    let (program, file) = (houdini.program(&exported)?, houdini.to_onnx(&exported)?);
-    let (mut ort, mut tract) =
+    keep.map(|folder| houdini.export(&exported, &folder.join(format!("{exported}.onnx")), &Default::default()))
+        .transpose()?;
+    let (program, file) = (houdini.program(&exported)?, houdini.unchecked_onnx(&exported, false)?);
+    let (ort, tract) =
         (Model::from_bytes(&exported, &file, Runtime::Ort)?, Model::from_bytes(&exported, &file, Runtime::Tract)?);
     let (mut random, mut long_lists) = (ChaCha8Rng::seed_from_u64(options.seed), Vec::new());
     for length in LENGTHS {

@@ -85,10 +85,10 @@ pub fn in_torch(program: &Module, examples: &Examples) -> Predictions {
 
 /// libtorch's answers for each set of examples, once ort and tract have been seen to give the same.
 pub fn in_every_runtime(program: &Module, sets: &[Examples]) -> Vec<Vec<f32>> {
-    let file = houdini::onnx::write(program, &program.name);
+    let file = houdini::onnx::Export::new(program, &program.name, &registry()).write().unwrap();
     let expected: Vec<Predictions> = sets.iter().map(|examples| in_torch(program, examples)).collect();
     for runtime in [Runtime::Ort, Runtime::Tract] {
-        let mut model =
+        let model =
             Model::from_bytes(&program.name, &file, runtime).unwrap_or_else(|error| panic!("{runtime}: {error}"));
         for (set, (examples, expected)) in sets.iter().zip(&expected).enumerate() {
             let found = model.predict(examples).unwrap_or_else(|error| panic!("{runtime}, set {set}: {error}"));

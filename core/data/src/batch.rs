@@ -1,7 +1,7 @@
 //! Several examples as one flat payload and index tables.
 
 use houdini_lang::{
-    ELEMENTS, Grouping,
+    ArrayRole, ELEMENTS, Grouping,
     ir::{Layout, Table},
 };
 
@@ -34,6 +34,21 @@ impl<'a> Batch<'a> {
         self.data
     }
 
+    /// The number of examples.
+    pub fn len(&self) -> usize {
+        self.levels[0].len()
+    }
+
+    /// The number of things `depth` layers down, where the examples are at 0.
+    pub fn rows_at(&self, depth: usize) -> usize {
+        self.levels[depth].len()
+    }
+
+    /// Whether it has no examples.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     /// The pool's row for each position.
     pub fn items(&self) -> Vec<u32> {
         self.levels[self.levels.len() - 1].iter().map(|&position| self.data.index[position as usize]).collect()
@@ -51,31 +66,69 @@ impl<'a> Batch<'a> {
 
     /// A table of the layer at `depth`, where 0 is the outermost.
     pub fn table(&self, depth: usize, table: &Table) -> Result<NdArray, String> {
-        let lacking = |what: &str| {
-            format!("{} has no {what} for the `{}` view that the program reads", self.data.input(), table.view)
-        };
-        let layer = self.data.layers.get(depth).ok_or_else(|| lacking("layer"))?;
-        let view = layer.views.iter().find(|view| view.name == table.view && view.grouping == table.grouping);
-        if view.is_none() && (table.view != ELEMENTS || table.grouping != Grouping::PerStructure) {
-            return Err(lacking("groups"));
-        }
-        if self.data.absent_views().any(|absent| absent == table.view) {
-            return Err(format!("{} has no `{}`, which the program reads", self.data.origin(), table.view));
-        }
-        let entries = self.entries(depth, layer, view);
+        let entries = self.view(depth, &table.view, table.grouping)?;
         let Layout::Features(width) = table.layout else {
             let elements = self.levels[depth + 1].len();
             return entries
                 .lay_out(table.layout, elements)
                 .map_err(|cause| format!("the `{}` view {cause}", table.view));
         };
-        match &layer.edges {
+        match &self.data.layers[depth].edges {
             Some((stored, features)) if *stored == width && entries.links.len() == entries.members.len() => {
                 let rows = entries.links.iter().flat_map(|&link| &features[link as usize * width..][..width]);
                 Ok(NdArray::new(&[entries.links.len(), width], rows.copied().collect()))
             }
-            _ => Err(lacking("edge features")),
+            _ => Err(self.lacks(&format!("edge features for `{}`", table.view))),
         }
+    }
+
+    /// A view as `[entries, 2]`: each entry's element, and then its group.
+    pub fn pairs(&self, depth: usize, view: &str, grouping: Grouping) -> Result<NdArray, String> {
+        Ok(self.view(depth, view, grouping)?.pairs())
+    }
+
+    /// The first element of each structure's group in a view, or -1.
+    pub fn firsts(&self, depth: usize, view: &str) -> Result<NdArray, String> {
+        Ok(self.view(depth, view, Grouping::PerStructure)?.firsts())
+    }
+
+    /// This batch's rows of one of the data file's arrays, with positions counted from the start of the batch.
+    pub fn array(&self, depth: usize, name: &str) -> Result<NdArray, String> {
+        let kept = self
+            .data
+            .layers
+            .get(depth)
+            .and_then(|layer| Some((layer, layer.kept.iter().find(|(spec, _)| spec.name == name)?)));
+        let (layer, (spec, values)) = kept.ok_or_else(|| self.lacks(&format!("`{name}`")))?;
+        let mut rows = Vec::new();
+        for structure in self.levels[depth].iter().map(|&structure| structure as usize) {
+            let first = rows.len() as i64;
+            match spec.role {
+                ArrayRole::PerExample(width) => rows.extend(&values[structure * width..][..width]),
+                _ => rows
+                    .extend(values[layer.elements(structure)].iter().map(|&to| if to < 0 { to } else { first + to })),
+            }
+        }
+        Ok(if let ArrayRole::PerExample(width) = spec.role {
+            NdArray::new(&[rows.len() / width, width], rows)
+        } else {
+            NdArray::vector(rows)
+        })
+    }
+
+    fn lacks(&self, what: &str) -> String {
+        format!("{} has no {what}, which the program reads", self.data.origin())
+    }
+
+    fn view(&self, depth: usize, name: &str, grouping: Grouping) -> Result<Entries, String> {
+        let layer = self.data.layers.get(depth).ok_or_else(|| self.lacks("structure"))?;
+        let view = layer.views.iter().find(|view| view.name == name && view.grouping == grouping);
+        if view.is_none() && (name, grouping) != (ELEMENTS, Grouping::PerStructure)
+            || self.data.absent_views().any(|absent| absent == name)
+        {
+            return Err(self.lacks(&format!("`{name}`")));
+        }
+        Ok(self.entries(depth, layer, view))
     }
 
     /// A view of this batch, or else its structures' elements.

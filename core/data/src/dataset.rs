@@ -59,7 +59,7 @@ impl Dataset {
         expected: Expected<'_>,
         registry: &Registry,
     ) -> Result<Self, DataError> {
-        let pool = arrays.take("items").and_then(|items| Pool::new(items, expected.input.map(Type::payload)));
+        let pool = Pool::take(&mut arrays, expected.input);
         Self::over_pool(
             origin,
             Arc::new(pool.map_err(|cause| DataError::new(origin, cause))?),
@@ -118,6 +118,11 @@ impl Dataset {
     /// Whether there are no examples.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    /// How many layers of structure an example has.
+    pub fn depth(&self) -> usize {
+        self.layers.len()
     }
 
     /// The distinct items.

@@ -45,6 +45,7 @@ impl Layer {
             view.members.extend(&more.members);
             view.links.extend(more.links.iter().map(|link| link + first_link));
         }
+        joined.kept.iter_mut().zip(&other.kept).for_each(|((_, values), (_, more))| values.extend(more));
         joined.edges.iter_mut().zip(&other.edges).for_each(|((_, features), (_, more))| features.extend(more));
         joined
     }

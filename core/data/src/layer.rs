@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use houdini_lang::{Adt, ArrayRole, Example, Grouping, Type, View};
+use houdini_lang::{Adt, ArrayRole, ArraySpec, Example, Grouping, Type, View};
 
 use crate::{Arrays, share::Share};
 
@@ -30,6 +30,8 @@ pub(crate) struct Layer {
     pub views: Vec<StoredView>,
     /// The width and values of the edge features.
     pub edges: Option<(usize, Vec<f32>)>,
+    /// The arrays that an exported model may take as they are. Positions count from the start of their structure.
+    pub kept: Vec<(ArraySpec, Vec<i64>)>,
 }
 
 impl Layer {
@@ -43,7 +45,13 @@ impl Layer {
             members: Vec::new(),
             links: Vec::new(),
         };
-        let mut layer = Self { adt: adt.name.clone(), offsets, views: adt.views().map(empty).collect(), edges: None };
+        let mut layer = Self {
+            adt: adt.name.clone(),
+            offsets,
+            views: adt.views().map(empty).collect(),
+            edges: None,
+            kept: Vec::new(),
+        };
         let mut shares = Vec::new();
         for spec in &adt.arrays {
             let name = format!("{prefix}{}", spec.name);
@@ -67,11 +75,15 @@ impl Layer {
             }
             layer.edges = Some((features.width(), features.floats(&name)?));
         }
+        let is_kept = |spec: &&ArraySpec| matches!(spec.role, ArrayRole::PerExample(_) | ArrayRole::Pointer);
+        layer.kept =
+            shares.iter().map(|share| share.spec).filter(is_kept).map(|spec| (spec.clone(), Vec::new())).collect();
         for structure in 0..layer.len() {
             let span = layer.elements(structure);
             let arrays = shares.iter().map(|share| Ok((share.spec.name.clone(), share.of(structure, &span)?)));
             let example = Example { size: span.len(), arrays: arrays.collect::<Result<_, String>>()? };
             let views = adt.look_at(&example).map_err(|cause| format!("example {structure}: {cause}"))?;
+            layer.kept.iter_mut().for_each(|(spec, values)| values.extend(example.array(&spec.name)));
             let link_rows = links.map_or(&[][..], |links| &links.rows[structure]);
             layer.views.iter_mut().zip(views).try_for_each(|(stored, view)| stored.append(&view, link_rows))?;
         }

@@ -34,12 +34,23 @@ impl Predictions {
         Self { ty: ty.clone(), values, rows: rows.collect() }
     }
 
+    /// The values of each example in turn.
+    pub fn each(&self) -> impl Iterator<Item = &[f32]> {
+        let mut rest = &self.values[..];
+        self.rows.iter().map(move |rows| rest.split_off(..rows * self.ty.width()).unwrap_or_default())
+    }
+
     /// The first value that is not within 1e-4·(1+|x|) of its counterpart x, as two runtimes' answers must be.
     pub fn disagreement(&self, reference: &Self) -> Option<String> {
+        self.disagreement_beyond(0.0, reference)
+    }
+
+    /// Like [`disagreement`](Self::disagreement), with `slack` more allowed.
+    pub fn disagreement_beyond(&self, slack: f32, reference: &Self) -> Option<String> {
         if self.values.len() != reference.values.len() {
             return Some(format!("there are {} values, not {}", self.values.len(), reference.values.len()));
         }
-        let close = |(value, x): (&f32, &f32)| (value - x).abs() <= 1e-4 * (1.0 + x.abs());
+        let close = |(value, x): (&f32, &f32)| (value - x).abs() <= 1e-4 * (1.0 + x.abs()) + slack;
         let at = self.values.iter().zip(&reference.values).position(|pair| !close(pair))?;
         Some(format!("value {at} is {}, not {}", self.values[at], reference.values[at]))
     }

@@ -30,6 +30,15 @@ impl Entries {
         self.groups().enumerate().flat_map(|(group, members)| std::iter::repeat_n(group, members.len()))
     }
 
+    pub fn pairs(&self) -> NdArray {
+        let pairs = self.members.iter().zip(self.owners()).flat_map(|(&member, owner)| [member as i64, owner as i64]);
+        NdArray::new(&[self.members.len(), 2], pairs.collect())
+    }
+
+    pub fn firsts(&self) -> NdArray {
+        NdArray::vector(self.groups().map(|members| members.first().map_or(-1, |&first| first as i64)).collect())
+    }
+
     /// The table of any layout but `Features`, for a batch with this many elements.
     pub fn lay_out(&self, layout: Layout, elements: usize) -> Result<NdArray, String> {
         let groups = self.groups().len();

@@ -1,10 +1,12 @@
 //! A named thing to learn.
 
+use std::path::PathBuf;
+
 use houdini_lang::{Choices, Type};
 use rand::{SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
 
-use crate::{DataError, Examples};
+use crate::{DataError, Examples, Schema};
 
 const MAX_NAME: usize = 100;
 
@@ -16,6 +18,10 @@ pub struct Task {
     validation: Option<Examples>,
     test: Option<Examples>,
     choices: Choices,
+    /// The task file that it was read from.
+    pub source: Option<PathBuf>,
+    /// How its data's columns were read.
+    pub schema: Option<Schema>,
 }
 
 impl Task {
@@ -56,7 +62,7 @@ impl Task {
                 "there is too little to learn from: a task needs an item, and an example each to train and validate on",
             ));
         }
-        Ok(Self { name: name.into(), train, validation, test, choices: Choices::new() })
+        Ok(Self { name: name.into(), train, validation, test, choices: Choices::new(), source: None, schema: None })
     }
 
     /// The task with some plugins switched on or off, or given settings.
@@ -69,8 +75,8 @@ impl Task {
         &self.choices
     }
 
-    /// A name must be able to follow `lib.` in a program.
-    pub(crate) fn check_name(name: &str) -> Result<(), String> {
+    /// Says why a name cannot follow `lib.` in a program, if it cannot.
+    pub fn check_name(name: &str) -> Result<(), String> {
         let fit = (1..=MAX_NAME).contains(&name.len()) && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
         if fit { Ok(()) } else { Err(format!("the name {name:?} must be 1 to {MAX_NAME} letters, digits, `_` or `-`")) }
     }

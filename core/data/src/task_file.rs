@@ -84,7 +84,9 @@ impl Entry {
         let ty = Type::function(train.data().input(), train.targets().ty().clone());
         let read_other =
             |file: &Option<PathBuf>| file.as_ref().map(|file| read(file, Expected::labelled_for(&ty))).transpose();
-        Ok(Task::new(&self.name, train, read_other(&self.validation)?, read_other(&self.test)?)?
-            .with_choices(self.settings.clone()))
+        let mut task = Task::new(&self.name, train, read_other(&self.validation)?, read_other(&self.test)?)?
+            .with_choices(self.settings.clone());
+        task.source = std::path::absolute(task_file).ok();
+        Ok(task)
     }
 }

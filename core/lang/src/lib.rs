@@ -39,7 +39,7 @@ pub use lower::{FreshModule, LowerError, Lowered, lower, template_of};
 pub use module::Module;
 pub use plugin::{
     ABI, Adt, ArrayRole, ArraySpec, Choice, Choices, ELEMENTS, Example, Grouping, Language, Law, LiteralKind,
-    NEIGHBOURS, ORDER, Operator, OperatorKind, Origin, Plugin, PluginError, Registration, Registry, Setting,
+    NEIGHBOURS, ORDER, Operator, OperatorKind, Origin, Plain, Plugin, PluginError, Registration, Registry, Setting,
     SettingValue, View,
 };
 pub use scope::Scope;

@@ -29,13 +29,23 @@ pub struct Lowered {
     pub graph: Graph,
     /// Its fresh modules, in the order of [`Term::nodes`].
     pub fresh: Vec<FreshModule>,
+    /// If the result is not one for each element: the last part of the program that gives a tensor for each, and its type.
+    pub per_element: Option<(Graph, Type)>,
 }
 
 impl Lowered {
-    /// Whether the result depends on every fresh module, which `both(mlp, f) |> second` does not.
-    pub fn uses_every_module(&self) -> bool {
+    /// Why the program, though well typed, is not one to train.
+    pub fn flaw(&self) -> Option<&'static str> {
         let owns = |module: &FreshModule, name: &str| name.split('.').next() == Some(&module.label);
-        self.fresh.iter().all(|module| self.graph.parameters().any(|(name, ..)| owns(module, name)))
+        let is_used = |module| self.graph.parameters().any(|(name, ..)| owns(module, name));
+        let mut encoders = self.graph.nodes().iter().filter(|node| matches!(node.op, Op::Encoder(_)));
+        if !self.fresh.iter().all(is_used) {
+            Some("it never uses one of its modules")
+        } else if !encoders.all(|node| matches!(self.graph[node.operands[0]].op, Op::Input { .. })) {
+            Some("an imported encoder can only read the items as they come in")
+        } else {
+            None
+        }
     }
 }
 
@@ -72,8 +82,17 @@ pub fn lower(term: &Term, scope: &Scope<'_>) -> Result<Lowered, LowerError> {
     let inputs = input_forms(term.ty.inputs()).into_iter().enumerate();
     let inputs: Vec<Id> =
         inputs.map(|(position, form)| graph.add(Op::Input { position, form }, &[])).collect::<Result<_, _>>()?;
-    let outputs = piece.splice(&mut graph, &inputs)?;
-    Ok(Lowered { graph: graph.with_outputs(&outputs)?, fresh })
+    let mut results = Vec::new();
+    let outputs = piece.splice(&mut graph, &inputs, &mut results)?;
+    let elements = inputs.last().map(|&items| &graph[items].form.dims[0]);
+    let is_per_element =
+        |id: Id| graph[id].form.dims.first() == elements && graph[id].scope().is_none() && !inputs.contains(&id);
+    let last = results.into_iter().rfind(|&(id, _)| is_per_element(id)).filter(|_| !is_per_element(outputs[0]));
+    let per_element = last.and_then(|(id, ty)| {
+        let input = &term.ty.inputs()[0];
+        Some((graph.with_outputs(&[id]).ok()?, Type::function(input.clone(), input.around(usize::MAX, ty))))
+    });
+    Ok(Lowered { graph: graph.with_outputs(&outputs)?, fresh, per_element })
 }
 
 /// The IR of a program's root, from the plugins that are linked in. It is for a plugin's own tests, where holes
@@ -109,15 +128,17 @@ fn root_template<'a>(term: &Term, scope: &Scope<'a>) -> Result<(&'a str, Templat
 /// The IR of one node, and of its arguments. A piece that is called twice shares its weights.
 struct Piece {
     graph: Arc<Graph>,
+    output: Type,
     label: String,
     arguments: Vec<Piece>,
 }
 
 impl Piece {
     fn of(term: &Term, scope: &Scope<'_>, fresh: &mut Vec<FreshModule>) -> Result<Self, LowerError> {
+        let output = term.ty.output().payload().clone();
         if let Head::Library(name) = &term.head {
             let graph = scope.module(name).ok_or_else(|| LowerError::Incomplete(term.to_string()))?.graph.clone();
-            return Ok(Self { graph, label: String::new(), arguments: Vec::new() });
+            return Ok(Self { graph, output, label: String::new(), arguments: Vec::new() });
         }
         let arguments =
             term.arguments.iter().map(|argument| Self::of(argument, scope, fresh)).collect::<Result<_, _>>()?;
@@ -131,20 +152,25 @@ impl Piece {
         if term.fresh {
             fresh.push(FreshModule { label: label.clone(), ty: term.ty.clone(), template });
         }
-        Ok(Self { graph, label, arguments })
+        Ok(Self { graph, output, label, arguments })
     }
 
-    fn splice(&self, into: &mut Graph, inputs: &[Id]) -> Result<Vec<Id>, IrError> {
-        self.graph.rewrite(into, &mut |into, op, operands| {
+    /// Adds each piece's result to `results` as it is completed, if it is one tensor.
+    fn splice(&self, into: &mut Graph, inputs: &[Id], results: &mut Vec<(Id, Type)>) -> Result<Vec<Id>, IrError> {
+        let outputs = self.graph.rewrite(into, &mut |into, op, operands| {
             Ok(Some(match op {
                 Op::Input { position, .. } => vec![inputs[*position]],
-                Op::Call { argument, .. } => self.arguments[*argument].splice(into, operands)?,
+                Op::Call { argument, .. } => self.arguments[*argument].splice(into, operands, results)?,
                 Op::Parameter { name, shape, init } => {
                     let name = format!("{}.{name}", self.label);
                     vec![into.add(Op::Parameter { name, shape: shape.clone(), init: *init }, &[])?]
                 }
                 _ => return Ok(None),
             }))
-        })
+        })?;
+        if let [only] = outputs[..] {
+            results.push((only, self.output.clone()));
+        }
+        Ok(outputs)
     }
 }

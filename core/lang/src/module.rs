@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::{
-    Type,
-    ir::{Graph, Op},
+    Atom, Type,
+    ir::{Encoder, Graph, IrError, Op},
     kit::input_forms,
 };
 
@@ -20,6 +20,23 @@ pub struct Module {
 }
 
 impl Module {
+    /// The module that runs an imported network on items of type `item`.
+    pub fn of_encoder(name: &str, encoder: Encoder, item: &Type) -> Result<Self, IrError> {
+        let (mut graph, ty) = (Graph::default(), Type::function(item.clone(), Type::real(encoder.gives)));
+        let items = graph.add(Op::Input { position: 0, form: input_forms(ty.inputs()).remove(0) }, &[])?;
+        let encoded = graph.add(Op::Encoder(encoder), &[items])?;
+        Ok(Self { name: name.into(), ty, graph: Arc::new(graph.with_outputs(&[encoded])?) })
+    }
+
+    /// If this is an imported network and nothing more, the same for one of the tensors of `items`, if it can take any.
+    pub fn adapted_to(&self, items: &Type) -> Option<Self> {
+        let Op::Encoder(encoder) = &self.graph[*self.graph.outputs().first()?].op else { return None };
+        let mut reals = items.fields().into_iter().filter(|field| matches!(field, Type::Tensor(Atom::Real, _)));
+        reals
+            .find_map(|item| Self::of_encoder(&self.name, encoder.clone(), item).ok())
+            .filter(|_| self.ty.inputs()[0].is_flat())
+    }
+
     /// Whether the graph takes and returns what the type says, with nothing left to train or to call.
     pub fn is_well_typed(&self) -> bool {
         let (inputs, outputs) = (input_forms(self.ty.inputs()), self.ty.output().tensors());

@@ -5,11 +5,13 @@
 //! under a lock, and the manifest goes last, so a reader never sees half a task.
 
 mod error;
+mod files;
 mod manifest;
 mod object;
 mod references;
 mod store;
 
 pub use error::LibraryError;
+pub use files::write_atomically;
 pub use manifest::{FORMAT, ModuleRecord, TaskRecord};
-pub use store::{Library, write_atomically};
+pub use store::{Contents, Library};

@@ -6,7 +6,7 @@ use houdini_lang::Type;
 use serde::{Deserialize, Serialize};
 
 /// The version of the library format that this release writes, and the newest that it reads.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 /// A stored function: a task's whole program, a module trained in it, or a part of one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,6 +41,15 @@ pub struct TaskRecord {
     pub validation: BTreeMap<String, f64>,
     /// Its metrics on test data, if the task had any.
     pub test: BTreeMap<String, f64>,
+    /// The task file that it was learned from, or the ONNX file that it was imported from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// The hash of a JSON file that says how its data's columns are read. The library sets it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub schema: Option<String>,
+    /// The part of the program that gives a value for each element. The library sets it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub elements: Option<ModuleRecord>,
     /// The whole program, under the task's name, and then its new modules. The library sets them.
     #[serde(rename = "module")]
     pub modules: Vec<ModuleRecord>,
@@ -71,13 +80,11 @@ impl Manifest {
                 "it has library format {format}, and this houdini reads up to {FORMAT}; upgrade houdini"
             ));
         }
-        let manifest: Self = toml::from_str(text).map_err(|error| error.to_string())?;
+        // Format 2 only adds to format 1, so the next write upgrades it.
+        let manifest = Self { format: FORMAT, ..toml::from_str(text).map_err(|error| error.to_string())? };
         for task in &manifest.tasks {
             if task.modules.first().is_none_or(|whole| whole.name != task.name) {
                 return Err(format!("the task `{}` does not list its program as its first module", task.name));
-            }
-            if let Some(module) = task.modules.iter().find(|module| blake3::Hash::from_hex(&module.object).is_err()) {
-                return Err(format!("the object of `{}` is not a hash", module.name));
             }
         }
         Ok(manifest)

@@ -2,30 +2,61 @@
 
 use std::{
     fs::{self, File},
-    io::{self, Write},
+    io,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use houdini_lang::Module;
+use houdini_lang::{
+    Module,
+    ir::{Encoder, Op},
+};
+use serde::de::DeserializeOwned;
 
-use crate::{LibraryError, ModuleRecord, TaskRecord, error::at, manifest::Manifest, object, references::descendants};
+use crate::{
+    LibraryError, ModuleRecord, TaskRecord,
+    error::at,
+    files::{ENCODER, MODULE, Objects, SCHEMA},
+    manifest::Manifest,
+    object,
+    references::descendants,
+    write_atomically,
+};
 
 const MANIFEST: &str = "library.toml";
-const OBJECTS: &str = "objects";
+
+/// What is stored of a task, besides its record.
+#[derive(Clone, Debug)]
+pub struct Contents {
+    /// The whole program, under the task's name.
+    pub whole: Module,
+    /// The modules that were trained in it.
+    pub parts: Vec<Module>,
+    /// The part of it that gives a value for each element.
+    pub elements: Option<Module>,
+    /// How its data's columns are read.
+    pub schema: Option<serde_json::Value>,
+}
+
+impl From<Module> for Contents {
+    fn from(whole: Module) -> Self {
+        Self { whole, parts: Vec::new(), elements: None, schema: None }
+    }
+}
 
 /// A library. No module in it ever changes: learning a name again adds a version.
 #[derive(Debug)]
 pub struct Library {
     directory: PathBuf,
     manifest: Manifest,
+    objects: Objects,
 }
 
 impl Library {
     /// Opens a library. One that does not exist is empty, and is not created until something is added.
     pub fn open(directory: impl Into<PathBuf>) -> Result<Self, LibraryError> {
         let directory = directory.into();
-        Ok(Self { manifest: read_manifest(&directory)?, directory })
+        Ok(Self { manifest: read_manifest(&directory)?, objects: Objects::under(&directory), directory })
     }
 
     /// Where it is.
@@ -70,16 +101,18 @@ impl Library {
 
     /// Reads a module, and checks its hash and its IR.
     pub fn load(&self, record: &ModuleRecord) -> Result<Module, LibraryError> {
-        let path = self.object_path(&record.object);
-        let bytes = fs::read(&path).map_err(at(&path))?;
-        if blake3::hash(&bytes).to_hex().as_str() != record.object {
-            return Err(at(&path)(format!("the file of `{}` is damaged: its hash has changed", record.name)));
-        }
-        let module = Module {
-            name: record.name.clone(),
-            ty: record.ty.clone(),
-            graph: Arc::new(object::decode(&bytes).map_err(at(&path))?),
-        };
+        let (path, bytes) = self.objects.read(&record.object, MODULE, &record.name)?;
+        let mut damage = None;
+        let filled = object::decode(&bytes).map_err(at(&path))?.transform(&mut |graph, op, operands| {
+            let Op::Encoder(encoder) = op else { return Ok(None) };
+            let model = self.objects.blob(&encoder.model.hash, &record.name).unwrap_or_else(|error| {
+                damage = Some(error);
+                encoder.model.clone()
+            });
+            Ok(Some(vec![graph.add(Op::Encoder(Encoder { model, ..encoder.clone() }), operands)?]))
+        });
+        let graph = Arc::new(damage.map_or_else(|| filled.map_err(at(&path)), Err)?);
+        let module = Module { name: record.name.clone(), ty: record.ty.clone(), graph };
         if !module.is_well_typed() {
             return Err(at(&path)(format!(
                 "it does not have the type {} that {MANIFEST} gives `{}`",
@@ -87,6 +120,13 @@ impl Library {
             )));
         }
         Ok(module)
+    }
+
+    /// Reads a task's schema, if it has one.
+    pub fn schema<T: DeserializeOwned>(&self, task: &TaskRecord) -> Result<Option<T>, LibraryError> {
+        let Some(hash) = &task.schema else { return Ok(None) };
+        let (path, bytes) = self.objects.read(hash, SCHEMA, &task.name)?;
+        serde_json::from_slice(&bytes).map_err(at(&path))
     }
 
     /// Reads the modules of the newest version of each task.
@@ -100,16 +140,19 @@ impl Library {
         tempfile::tempfile_in(nearest).map(drop).map_err(at(&self.directory))
     }
 
-    /// Stores a task with its whole program and then its new modules. Other processes may be adding too.
-    pub fn add(&mut self, mut task: TaskRecord, whole: &Module, parts: &[Module]) -> Result<(), LibraryError> {
-        let objects = self.directory.join(OBJECTS);
-        fs::create_dir_all(&objects).map_err(at(&objects))?;
+    /// Stores a task. Other processes may be adding too.
+    pub fn add(&mut self, mut task: TaskRecord, contents: &Contents) -> Result<(), LibraryError> {
+        let Contents { whole, parts, elements, schema } = contents;
+        self.objects.create()?;
         let lock_path = self.directory.join(".lock");
         let lock = File::create(&lock_path).map_err(at(&lock_path))?;
         lock.lock().map_err(at(&lock_path))?;
         task.name.clone_from(&whole.name);
         task.modules =
             std::iter::once(whole).chain(parts).map(|module| self.store(module)).collect::<Result<_, _>>()?;
+        task.elements = elements.as_ref().map(|module| self.store(module)).transpose()?;
+        task.schema =
+            schema.as_ref().map(|schema| self.objects.write(schema.to_string().as_bytes(), SCHEMA)).transpose()?;
         let mut manifest = read_manifest(&self.directory)?;
         task.version = 1 + manifest
             .tasks
@@ -130,14 +173,17 @@ impl Library {
 
     fn store(&self, module: &Module) -> Result<ModuleRecord, LibraryError> {
         let (bytes, weights) = object::encode(&module.graph).map_err(at(&self.directory))?;
-        let object = blake3::hash(&bytes).to_hex().to_string();
-        let path = self.object_path(&object);
-        write_atomically(&path, &bytes).map_err(at(&path))?;
-        Ok(ModuleRecord { name: module.name.clone(), ty: module.ty.clone(), weights, object })
-    }
-
-    fn object_path(&self, hash: &str) -> PathBuf {
-        self.directory.join(OBJECTS).join(format!("{hash}.safetensors"))
+        for node in module.graph.nodes() {
+            if let Op::Encoder(encoder) = &node.op {
+                self.objects.write(&encoder.model.bytes, ENCODER)?;
+            }
+        }
+        Ok(ModuleRecord {
+            name: module.name.clone(),
+            ty: module.ty.clone(),
+            weights,
+            object: self.objects.write(&bytes, MODULE)?,
+        })
     }
 }
 
@@ -147,15 +193,4 @@ fn read_manifest(directory: &Path) -> Result<Manifest, LibraryError> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Manifest::default()),
         text => Manifest::parse(&text.map_err(at(&path))?).map_err(at(&path)),
     }
-}
-
-/// Replaces `path` with `bytes`, or leaves it as it was, even if the machine stops.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // A plain `create_new`, since a temporary file's default mode would hide a shared library from its group.
-    let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    File::open(folder)?.sync_all()
 }

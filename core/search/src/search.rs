@@ -187,9 +187,9 @@ impl Run<'_, '_> {
             && let Some(entry) = next(&mut self.queue)
         {
             match lower(&entry.term, &self.scope) {
-                Ok(lowered) if !lowered.uses_every_module() => {
-                    let unused = (entry.term.to_string(), "it never uses one of its modules".into());
-                    self.standings.failures.extend(self.options.sketch.as_ref().map(|_| unused));
+                Ok(lowered) if lowered.flaw().is_some() => {
+                    let flaw = lowered.flaw().filter(|_| self.options.sketch.is_some());
+                    self.standings.failures.extend(flaw.map(|flaw| (entry.term.to_string(), flaw.into())));
                 }
                 Ok(lowered) if self.seen.insert(lowered.graph.fingerprint()) => {
                     candidates.push(Candidate::new(entry, lowered, self.track.train, self.options));

@@ -138,9 +138,8 @@ impl<'a> Space<'a> {
     fn admits(&self, production: &Production, ty: &Type, arguments: &[Arc<Term>]) -> bool {
         let laws = Laws(self.grammar.scope());
         let reduces = || arguments.first().is_some_and(|first| laws.is_reduction(&first.head));
-        !production.reads_numbering
-            && (!production.takes_reduction || reduces())
-            && !(self.prune && laws.is_redundant(&production.head, ty, arguments))
+        let is_barred = production.reads_numbering || production.takes_reduction && !reduces();
+        !(is_barred || self.prune && laws.is_redundant(&production.head, ty, arguments))
     }
 }
 

@@ -43,11 +43,22 @@ impl Torch {
         Ok((convert::floats(&loss)[0], convert::floats(&gradient)))
     }
 
+    /// A frozen model's output rows, computed in `f64`. Where they are far from the usual ones, rounding decides the answer.
+    pub fn predict_exactly(&self, model: &Graph, examples: &Examples) -> Result<Vec<f32>, Failure> {
+        let device = self.device;
+        let parts = run_all(examples.batches(POSITIONS[1]), self.settings.jobs.get(), 1, |batch| {
+            let interpreter = Interpreter::new(model, model.outputs()[0], &[], device);
+            run_on(&interpreter, &[], &batch, Pass { exact: true, ..Pass::default() })
+                .map(|output| convert::floats(&output))
+        });
+        Ok(parts.into_iter().collect::<Result<Vec<_>, _>>()?.concat())
+    }
+
     fn round<'a>(&self, examples: &'a Examples, budget: Budget<'a>) -> Round<'a> {
         Round {
             examples,
             targets: Scales::of_targets(examples),
-            items: Default::default(),
+            items: examples.data().pool().fields().iter().map(|_| Default::default()).collect(),
             budget,
             device: self.device,
             bf16: self.settings.bf16 && self.device == tch::Device::Cpu,
@@ -74,7 +85,7 @@ impl Trainer for Torch {
         for (job, until) in jobs {
             let batches = job.batches(examples, job.step..*until);
             let items = || examples.select(&[batches.concat(), job.sample(examples)].concat()).items().collect();
-            let prefixes = self.cache.prefixes(&job.graph, examples.data().pool(), items);
+            let prefixes = self.cache.prefixes(&job.graph, examples.data(), items);
             tasks.push((&mut **job, batches, prefixes));
         }
         let (cores, round) = (self.settings.jobs.get(), self.round(examples, budget));
@@ -89,7 +100,7 @@ impl Trainer for Torch {
         self.cache.begin_round();
         let (mut tasks, mut counts) = (Vec::<(&Graph, Vec<Prefix>, Batch<'_>)>::new(), Vec::new());
         for &model in models {
-            let prefixes = self.cache.prefixes(model, examples.data().pool(), || examples.items().collect());
+            let prefixes = self.cache.prefixes(model, examples.data(), || examples.items().collect());
             let batches = examples.batches(POSITIONS[usize::from(is_costly(model, &prefixes))]);
             counts.push(batches.len());
             tasks.extend(batches.into_iter().map(|batch| (model, prefixes.clone(), batch)));

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
-use houdini_data::Pool;
+use houdini_data::{Dataset, Pool};
 use houdini_lang::ir::{Graph, Id};
 use tch::{Device, Tensor};
 
@@ -72,11 +72,12 @@ impl Cache {
     }
 
     /// The frozen prefixes of `graph`, known for all of `items`. One that does not fit the budget is left out.
-    pub fn prefixes(&mut self, graph: &Graph, pool: &Arc<Pool>, items: impl Fn() -> Vec<u32>) -> Vec<Prefix> {
-        graph.frozen_prefixes().into_iter().filter_map(|node| self.prefix(graph, node, pool, items())).collect()
+    pub fn prefixes(&mut self, graph: &Graph, data: &Dataset, items: impl Fn() -> Vec<u32>) -> Vec<Prefix> {
+        graph.frozen_prefixes().into_iter().filter_map(|node| self.prefix(graph, node, data, items())).collect()
     }
 
-    fn prefix(&mut self, graph: &Graph, node: Id, pool: &Arc<Pool>, mut items: Vec<u32>) -> Option<Prefix> {
+    fn prefix(&mut self, graph: &Graph, node: Id, data: &Dataset, mut items: Vec<u32>) -> Option<Prefix> {
+        let pool = data.pool();
         let (fingerprint, row_shape) = (graph[node].fingerprint, graph[node].form.fixed_from(1)?);
         let found = self
             .entries
@@ -94,7 +95,7 @@ impl Cache {
         items.sort_unstable();
         items.dedup();
         let fits = self.make_room(entry.bytes() + 4 * items.len() * row_shape.iter().product::<usize>());
-        let filled = items.is_empty() || fits && self.fill(&mut entry, graph, node, pool, &items);
+        let filled = items.is_empty() || fits && self.fill(&mut entry, graph, node, data, &items);
         let prefix = filled.then(|| Prefix { node, slots: entry.slots.clone(), values: entry.values.shallow_clone() });
         self.entries.push(entry);
         prefix
@@ -111,13 +112,13 @@ impl Cache {
         true
     }
 
-    fn fill(&self, entry: &mut Entry, graph: &Graph, node: Id, pool: &Pool, items: &[u32]) -> bool {
-        let (device, per_chunk) = (self.device, (CHUNK / pool.ty().width()).max(1));
+    fn fill(&self, entry: &mut Entry, graph: &Graph, node: Id, data: &Dataset, items: &[u32]) -> bool {
+        let (device, per_chunk) = (self.device, (CHUNK / data.pool().ty().width()).max(1));
         let computed = run_all(items.chunks(8 * per_chunk).collect(), self.workers, 1, |items: &[u32]| {
             let interpreter = Interpreter::new(graph, node, &[], device);
             items
                 .chunks(per_chunk)
-                .map(|chunk| interpreter.run(|_| Ok(feed::items(pool, chunk, device)), Pass::default()))
+                .map(|chunk| interpreter.run(|id| feed::items(graph, id, data, chunk, device), Pass::default()))
                 .collect::<Result<Vec<_>, _>>()
         });
         let Ok(computed) = computed.into_iter().collect::<Result<Vec<_>, _>>() else { return false };

@@ -24,20 +24,19 @@ impl<'a> Calibrator<'a> {
         let columns = self.graph[scale].form.fixed_from(0).unwrap_or_default().iter().product();
         let uniform = |scale: f32| (vec![scale; columns], vec![0.0; columns]);
         let targets = &self.round.targets;
+        let sample = || Scales::of_rows(columns, [convert::floats(data)].into_iter());
         let (scales, shifts) = match direction {
             Calibration::Input if self.ever_reads(scale, |traits| traits.recurrent) => uniform(1.0 / targets.unit()),
             // A sum over many elements starts far larger than what each module gives.
             Calibration::Input if self.ever_reads(scale, |traits| traits.trained) => {
-                uniform(1.0 / Scales::of_rows(columns, [convert::floats(data)].into_iter()).unit().max(targets.unit()))
+                uniform(1.0 / sample().unit().max(targets.unit()))
             }
-            Calibration::Input if self.holds_items(x) && data.size()[1..] == [columns as i64] => {
-                standardise(self.round.items())
-            }
-            Calibration::Input => {
-                let sample = Scales::of_rows(columns, [convert::floats(data)].into_iter());
+            Calibration::Input => match self.input_behind(x).filter(|_| data.size()[1..] == [columns as i64]) {
+                Some(input) => standardise(self.round.items(input)),
                 // A network's features share one spread, so that a unit that is silent in the sample is not blown up.
-                standardise(&if self.traits[x].neural { sample.pooled() } else { sample }.divisible())
-            }
+                None if self.traits[x].neural => standardise(&sample().pooled().divisible()),
+                None => standardise(&sample().divisible()),
+            },
             Calibration::Output if self.is_the_answer(id) && targets.mean.len() == columns => {
                 (targets.spread.clone(), targets.mean.clone())
             }
@@ -58,14 +57,14 @@ impl<'a> Calibrator<'a> {
         uses.any(|node| has(&self.traits[node.operands[0]]))
     }
 
-    /// Whether each row of a node is one of the items, as it came in.
-    fn holds_items(&self, id: Id) -> bool {
+    /// The position of the input that each row of a node is a row of, if there is one.
+    fn input_behind(&self, id: Id) -> Option<usize> {
         let node = &self.graph[id];
         match node.op {
-            Op::Input { .. } => true,
-            Op::Reshape(_) | Op::Gather => self.holds_items(node.operands[0]),
-            Op::Step(position) => self.holds_items(self.graph[node.operands[0]].operands[position]),
-            _ => false,
+            Op::Input { position, .. } => Some(position),
+            Op::Reshape(_) | Op::Gather => self.input_behind(node.operands[0]),
+            Op::Step(position) => self.input_behind(self.graph[node.operands[0]].operands[position]),
+            _ => None,
         }
     }
 

@@ -18,6 +18,8 @@ pub(crate) struct Pass<'a> {
     /// The source of dropout masks. Without it nothing is dropped, and loops may stop early.
     pub random: Option<ChaCha8Rng>,
     pub bf16: bool,
+    /// Whether everything is computed in `f64`.
+    pub exact: bool,
     /// Called before each `Calibrate`, to fill in its scale and shift.
     #[allow(clippy::type_complexity, reason = "it is used only here")]
     pub calibrate: Option<&'a mut dyn FnMut(Id, &mut Values)>,
@@ -39,7 +41,8 @@ pub(crate) struct Interpreter<'g> {
 impl<'g> Interpreter<'g> {
     /// Plans the computation of `target`, given the nodes in `known` along with inputs and tables.
     pub fn new(graph: &'g Graph, target: Id, known: &[Id], device: Device) -> Self {
-        let is_fed = |id: Id| known.contains(&id) || matches!(graph[id].op, Op::Input { .. } | Op::Table(_));
+        let is_fed =
+            |id: Id| known.contains(&id) || matches!(graph[id].op, Op::Input { .. } | Op::Table(_) | Op::Encoder(_));
         let needed = graph.needed(&[target], is_fed);
         let mut this = Self {
             graph,
@@ -73,6 +76,9 @@ impl<'g> Interpreter<'g> {
         let mut values: Values = self.fixed.iter().map(|value| value.as_ref().map(Tensor::shallow_clone)).collect();
         for &id in &self.fed {
             values[id] = Some(feed(id)?);
+        }
+        for value in values.iter_mut().flatten().filter(|value| pass.exact && value.kind() == Kind::Float) {
+            *value = value.to_kind(Kind::Double);
         }
         let mut run = Run { interpreter: self, values, results: HashMap::new(), pass };
         run.block(None, &[]);
@@ -113,6 +119,7 @@ impl Run<'_, '_> {
                     self.results.insert(id, results);
                     continue;
                 }
+                Op::ToFloat if self.pass.exact => self.value(node.operands[0]).to_kind(Kind::Double),
                 Op::Dropout(percent) => self.dropout(node.operands[0], *percent),
                 Op::Conv2d { .. } if self.pass.bf16 => {
                     let images = self.value(node.operands[0]).to_kind(Kind::BFloat16);

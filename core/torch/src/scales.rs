@@ -19,9 +19,10 @@ impl Scales {
     }
 
     /// Of every item, since a sample could miss a feature that is rare and large.
-    pub fn of_items(examples: &Examples) -> Self {
+    pub fn of_items(examples: &Examples, field: usize) -> Self {
         let (pool, items) = (examples.data().pool(), examples.items().collect::<Vec<_>>());
-        Self::of_rows(pool.ty().width(), items.chunks(1_024).map(|items| pool.gather(items).1)).divisible()
+        Self::of_rows(pool.fields()[field].width(), items.chunks(1_024).map(|items| pool.gather(field, items).1))
+            .divisible()
     }
 
     /// Of rows of `width` numbers, which come a few at a time. It uses Welford's method, which a large mean does not upset.

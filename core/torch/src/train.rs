@@ -22,15 +22,18 @@ use crate::{
 pub(crate) struct Round<'a> {
     pub examples: &'a Examples,
     pub targets: Scales,
-    pub items: OnceLock<Scales>,
+    /// One for each field of an item.
+    pub items: Vec<OnceLock<Scales>>,
     pub budget: Budget<'a>,
     pub device: Device,
     pub bf16: bool,
 }
 
 impl Round<'_> {
-    pub fn items(&self) -> &Scales {
-        self.items.get_or_init(|| Scales::of_items(self.examples))
+    /// The scales of the graph's input at `position`.
+    pub fn items(&self, position: usize) -> &Scales {
+        let field = position - self.examples.data().depth();
+        self.items[field].get_or_init(|| Scales::of_items(self.examples, field))
     }
 }
 
@@ -96,7 +99,7 @@ impl<'a> Learner<'a> {
         for rows in
             batches.iter().take_while(|_| round.budget.deadline.is_none_or(|deadline| Instant::now() < deadline))
         {
-            let pass = Pass { random: Some(job.random_at(job.step)), bf16: round.bf16, calibrate: None };
+            let pass = Pass { random: Some(job.random_at(job.step)), bf16: round.bf16, ..Pass::default() };
             let (_, gradient) = self.gradient(&Batch::new(round.examples.data(), rows), pass)?;
             self.adam.step(job, gradient);
             job.step += 1;

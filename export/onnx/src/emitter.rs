@@ -1,22 +1,34 @@
 //! An ONNX graph under construction.
 
-use std::cell::Cell;
+use std::{
+    cell::{Cell, RefCell},
+    collections::HashMap,
+};
 
+use prost::Message;
 use tract_onnx::pb::{AttributeProto, GraphProto, NodeProto, TensorProto};
 
 use crate::proto;
 
-/// Appends nodes to one graph: the model's, or the body of a `Scan`.
+/// Appends nodes to one graph: the model's, or the body of a `Scan`. Asking twice for a node gives the same one.
 pub(crate) struct Emitter<'a> {
-    pub graph: GraphProto,
+    pub graph: RefCell<GraphProto>,
+    known: RefCell<HashMap<Vec<u8>, String>>,
     /// Shared with every body, since a name must be unique across them all.
     counter: &'a Cell<usize>,
 }
 
+/// A value, and the graph that further operations on it go into.
+#[derive(Clone)]
+pub(crate) struct Wire<'a> {
+    pub out: &'a Emitter<'a>,
+    pub name: String,
+}
+
 impl<'a> Emitter<'a> {
     pub fn new(counter: &'a Cell<usize>) -> Self {
-        let mut this = Self { graph: GraphProto::default(), counter };
-        this.graph.name = this.name("graph");
+        let this = Self { graph: RefCell::default(), known: RefCell::default(), counter };
+        this.graph.borrow_mut().name = this.name("graph");
         this
     }
 
@@ -28,10 +40,15 @@ impl<'a> Emitter<'a> {
         format!("{}_{}", hint.to_lowercase(), self.counter.replace(self.counter.get() + 1))
     }
 
-    pub fn node(&mut self, op: &str, inputs: &[&str], output: Vec<String>, attribute: Vec<AttributeProto>) {
-        let input = inputs.iter().map(|&name| name.into()).collect();
-        self.graph.node.push(NodeProto {
-            name: self.name(op),
+    pub fn wire(&'a self, name: &str) -> Wire<'a> {
+        Wire { out: self, name: name.into() }
+    }
+
+    /// Adds a node with these outputs. It is named after the first.
+    pub fn node(&self, op: &str, inputs: &[&str], output: Vec<String>, attribute: Vec<AttributeProto>) {
+        let (name, input) = (format!("{}_node", output[0]), inputs.iter().map(|&name| name.into()).collect());
+        self.graph.borrow_mut().node.push(NodeProto {
+            name,
             op_type: op.into(),
             input,
             output,
@@ -40,45 +57,88 @@ impl<'a> Emitter<'a> {
         });
     }
 
-    /// Adds a node of one output, and returns that output's name.
-    pub fn op_with(&mut self, op: &str, inputs: &[&str], attributes: Vec<AttributeProto>) -> String {
-        let output = self.name(op);
-        self.node(op, inputs, vec![output.clone()], attributes);
-        output
+    fn once(&'a self, key: Vec<u8>, hint: &str, add: impl FnOnce(String)) -> Wire<'a> {
+        let mut known = self.known.borrow_mut();
+        self.wire(known.entry(key).or_insert_with(|| {
+            let name = self.name(hint);
+            add(name.clone());
+            name
+        }))
     }
 
-    pub fn op(&mut self, op: &str, inputs: &[&str]) -> String {
-        self.op_with(op, inputs, Vec::new())
+    /// Adds a node of one output.
+    pub fn op(&'a self, op: &str, inputs: &[&str], attributes: Vec<AttributeProto>) -> Wire<'a> {
+        let key =
+            attributes.iter().flat_map(Message::encode_to_vec).chain(format!("{op}{inputs:?}").into_bytes()).collect();
+        self.once(key, op, |name| self.node(op, inputs, vec![name], attributes))
     }
 
-    pub fn constant(&mut self, value: TensorProto) -> String {
-        let name = self.name("constant");
-        self.graph.initializer.push(TensorProto { name: name.clone(), ..value });
-        name
+    /// Adds a node of two outputs, of which only the second is wanted. Its inputs tell it from all others.
+    pub fn second_of(&'a self, op: &str, inputs: &[&str], attributes: Vec<AttributeProto>) -> Wire<'a> {
+        self.once(format!("{op}{inputs:?}").into_bytes(), op, |name| {
+            self.node(op, inputs, vec![self.name(op), name], attributes)
+        })
     }
 
-    pub fn ints(&mut self, values: &[i64]) -> String {
-        self.constant(proto::int_tensor(values))
+    pub fn constant(&'a self, value: TensorProto) -> Wire<'a> {
+        self.once(value.encode_to_vec(), "constant", |name| {
+            self.graph.borrow_mut().initializer.push(TensorProto { name, ..value })
+        })
     }
 
-    pub fn floats(&mut self, shape: &[usize], value: f32) -> String {
+    pub fn ints(&'a self, values: &[i64]) -> Wire<'a> {
+        self.constant(proto::int_tensor(&[values.len()], values))
+    }
+
+    pub fn int(&'a self, value: i64) -> Wire<'a> {
+        self.constant(proto::int_tensor(&[], &[value]))
+    }
+
+    pub fn floats(&'a self, shape: &[usize], value: f32) -> Wire<'a> {
         self.constant(proto::float_tensor(shape, &vec![value; shape.iter().product()]))
     }
+}
 
-    pub fn concat(&mut self, parts: &[&str], axis: i64) -> String {
-        self.op_with("Concat", parts, vec![proto::int("axis", axis)])
+impl<'a> Wire<'a> {
+    /// Applies an op to this value and then `others`.
+    pub fn op_with(&self, op: &str, others: &[&Wire<'_>], attributes: Vec<AttributeProto>) -> Self {
+        let inputs: Vec<&str> =
+            std::iter::once(&self.name).chain(others.iter().map(|other| &other.name)).map(String::as_str).collect();
+        self.out.op(op, &inputs, attributes)
     }
 
-    pub fn slice(&mut self, x: &str, axis: i64, start: i64, end: i64) -> String {
-        let [start, end, axis] = [start, end, axis].map(|value| self.ints(&[value]));
-        self.op("Slice", &[x, &start, &end, &axis])
+    pub fn op(&self, op: &str, others: &[&Wire<'_>]) -> Self {
+        self.op_with(op, others, Vec::new())
     }
 
-    /// A tensor of `value`, with as many rows as `like` and rows of `row_shape`.
-    pub fn filled(&mut self, like: &str, row_shape: &[usize], value: f32) -> String {
-        let shape = self.op("Shape", &[like]);
-        let (rows, row_shape) = (self.slice(&shape, 0, 0, 1), self.ints(&proto::sizes(row_shape)));
-        let shape = self.concat(&[&rows, &row_shape], 0);
-        self.op_with("ConstantOfShape", &[&shape], vec![proto::tensor("value", proto::float_tensor(&[1], &[value]))])
+    /// Applies an op that takes a list of whole numbers, such as axes or a shape.
+    pub fn along(&self, op: &str, numbers: &[i64]) -> Self {
+        self.op(op, &[&self.out.ints(numbers)])
+    }
+
+    pub fn concat(&self, others: &[&Wire<'_>], axis: i64) -> Self {
+        self.op_with("Concat", others, vec![proto::int("axis", axis)])
+    }
+
+    pub fn slice(&self, axis: i64, start: i64, end: i64) -> Self {
+        self.op("Slice", &[&self.out.ints(&[start]), &self.out.ints(&[end]), &self.out.ints(&[axis])])
+    }
+
+    pub fn gather(&self, indices: &Wire<'_>) -> Self {
+        self.op("Gather", &[indices])
+    }
+
+    pub fn cast(&self, to: tract_onnx::pb::tensor_proto::DataType) -> Self {
+        self.op_with("Cast", &[], vec![proto::int("to", to as i64)])
+    }
+
+    /// Its number of rows, as a shape of one axis.
+    pub fn rows(&self) -> Self {
+        self.op("Shape", &[]).slice(0, 0, 1)
+    }
+
+    /// A tensor of this shape, filled with the one number in `value`.
+    pub fn fill(&self, value: TensorProto) -> Self {
+        self.op_with("ConstantOfShape", &[], vec![proto::tensor("value", value)])
     }
 }

@@ -1,11 +1,20 @@
 //! Writes a frozen program as one ONNX file, in the forms that both ONNX Runtime and tract get right.
 
-mod card;
 mod emitter;
+mod encoder;
+mod import;
+mod indices;
+mod inputs;
+mod layouts;
 mod ops;
 mod proto;
+mod prune;
+mod quantise;
 mod scan;
+mod views;
 mod writer;
 
-pub use card::{Card, FORMAT, Input, ModelError, Source};
-pub use writer::{OUTPUT, write};
+pub use encoder::standalone;
+pub use import::{Imported, Preparation, import};
+pub use quantise::with_int8_weights;
+pub use writer::Export;

@@ -1,97 +1,93 @@
 //! Each tensor operation of the IR, in ONNX.
 
-use houdini_lang::ir::{Graph, Id, Kind, Op, Reduction};
+use houdini_lang::ir::{Id, Op, Reduction};
+use tract_onnx::pb::tensor_proto::DataType;
 
-use crate::{emitter::Emitter, proto};
+use crate::{
+    emitter::{Emitter, Wire},
+    proto,
+    writer::Writer,
+};
 
-/// Emits the node `id`, whose operands have these names, and returns the name of its value.
-pub(crate) fn emit(out: &mut Emitter<'_>, graph: &Graph, id: Id, operands: &[&str]) -> String {
-    let node = &graph[id];
-    let row_shape = |id: Id| graph[id].form.fixed_from(1).unwrap_or_default();
-    match (&node.op, operands) {
-        (Op::Constant(array), []) => out.constant(proto::float_tensor(array.shape(), array.values())),
-        // The IR's names for these are ONNX's.
-        (Op::Unary(function), _) => out.op(&format!("{function:?}"), operands),
-        (Op::Binary(function), _) => out.op(&format!("{function:?}"), operands),
-        (Op::Less, _) => out.op("Less", operands),
-        (Op::Select, _) => out.op("Where", operands),
-        (Op::Present, [indices]) => {
-            let padding = out.ints(&[-1]);
-            out.op("Greater", &[indices, &padding])
-        }
-        (Op::ToFloat, _) => out.op_with("Cast", operands, vec![proto::int("to", proto::data_type(Kind::Float).into())]),
-        (Op::ToIndex, _) => {
-            let indices = out.op_with("Cast", operands, vec![proto::int("to", proto::data_type(Kind::Index).into())]);
-            let axes = out.ints(&[1]);
-            out.op("Squeeze", &[&indices, &axes])
-        }
-        (Op::Trim, [indices]) => (*indices).into(),
-        (Op::Scatter(reduction), [x, indices, rows]) => {
-            // Padding goes to a spare row in front.
-            let (spare, one) = (out.floats(&[&[1], &row_shape(id)[..]].concat(), 0.0), out.ints(&[1]));
-            let (x, indices) = (out.concat(&[&spare, x], 0), out.op("Add", &[indices, &one]));
-            let scattered = scatter(out, *reduction, [&x, &indices, rows]);
-            out.slice(&scattered, 0, 1, i64::MAX)
-        }
-        (Op::Linear, _) => out.op_with("Gemm", operands, vec![proto::int("transB", 1)]),
-        (Op::Conv2d { padding }, _) => out.op_with("Conv", operands, vec![proto::ints("pads", &[*padding as i64; 4])]),
-        (Op::MaxPool(side), _) => out.op_with(
-            "MaxPool",
-            operands,
-            ["kernel_shape", "strides"].map(|name| proto::ints(name, &[*side as i64; 2])).into(),
-        ),
-        (Op::Softmax, _) => out.op_with("Softmax", operands, vec![proto::int("axis", 1)]),
-        (Op::Reduce(reduction), [x]) => {
-            let axes = out.ints(&[1]);
-            out.op(&format!("Reduce{reduction:?}"), &[x, &axes])
-        }
-        (Op::Reshape(shape), [x]) => {
+impl Writer<'_> {
+    /// Emits the node `id`, whose operands have been emitted.
+    pub(crate) fn tensor_op<'e>(&self, out: &'e Emitter<'e>, id: Id) -> Wire<'e> {
+        let (graph, node) = (self.graph, &self.graph[id]);
+        let row_shape = |id: Id| graph[id].form.fixed_from(1).unwrap_or_default();
+        let spare_row = |id: Id| out.floats(&[&[1], &row_shape(id)[..]].concat(), 0.0);
+        let operands: Vec<Wire<'e>> = node.operands.iter().map(|&operand| out.wire(&self.names[operand][0])).collect();
+        let with =
+            |op: &str, attributes| operands[0].op_with(op, &operands[1..].iter().collect::<Vec<_>>(), attributes);
+        let filled = |value: f32| {
+            let shape = self
+                .rows_of(out, node.operands[operands.len() - 1])
+                .concat(&[&out.ints(&proto::sizes(&row_shape(id)))], 0);
+            shape.fill(proto::float_tensor(&[1], &[value]))
+        };
+        match (&node.op, &operands[..]) {
+            (Op::Constant(array), []) => out.constant(proto::float_tensor(array.shape(), array.values())),
+            // The IR's names for these are ONNX's.
+            (Op::Unary(function), _) => with(&format!("{function:?}"), Vec::new()),
+            (Op::Binary(function), _) => with(&format!("{function:?}"), Vec::new()),
+            (Op::Less, [x, y]) => x.less(y),
+            (Op::Select, [mask, x, y]) => mask.select(x, y),
+            (Op::Present, [indices]) => indices.is_present(),
+            (Op::ToFloat, [x]) => x.cast(DataType::Float),
+            (Op::ToIndex, [x]) => x.cast(DataType::Int32).along("Squeeze", &[1]),
+            (Op::Trim, [indices]) => indices.clone(),
+            (Op::Linear, _) => with("Gemm", vec![proto::int("transB", 1)]),
+            (Op::Conv2d { padding }, _) => with("Conv", vec![proto::ints("pads", &[*padding as i64; 4])]),
+            (Op::MaxPool(side), _) => {
+                with("MaxPool", ["kernel_shape", "strides"].map(|name| proto::ints(name, &[*side as i64; 2])).into())
+            }
+            (Op::Softmax, _) => with("Softmax", vec![proto::int("axis", 1)]),
+            (Op::Reduce(reduction), [x]) => x.along(&format!("Reduce{reduction:?}"), &[1]),
             // 0 copies the number of rows, where -1 would be ambiguous when there are none.
-            let shape = out.ints(&proto::sizes(&[&[0], &shape[..]].concat()));
-            out.op("Reshape", &[x, &shape])
-        }
-        (Op::Slice(columns), [x]) => out.slice(x, 1, columns.start as i64, columns.end as i64),
-        (Op::Concat, _) => out.concat(operands, 1),
-        (Op::Transpose, _) => {
-            let axes: Vec<i64> = [1, 0].into_iter().chain(2..node.form.dims.len() as i64).collect();
-            out.op_with("Transpose", operands, vec![proto::ints("perm", &axes)])
-        }
-        (Op::Expand, [x, like]) => {
+            (Op::Reshape(shape), [x]) => x.along("Reshape", &proto::sizes(&[&[0], &shape[..]].concat())),
+            (Op::Slice(columns), [x]) => x.slice(1, columns.start as i64, columns.end as i64),
+            (Op::Concat, _) => with("Concat", vec![proto::int("axis", 1)]),
+            (Op::Transpose, _) => {
+                let axes: Vec<i64> = [1, 0].into_iter().chain(2..node.form.dims.len() as i64).collect();
+                with("Transpose", vec![proto::ints("perm", &axes)])
+            }
             // tract refuses some forms of Expand over a symbolic size.
-            let zeros = out.filled(like, &row_shape(id), 0.0);
-            out.op("Add", &[&zeros, x])
-        }
-        (Op::Gather, [x, indices]) => {
+            (Op::Expand, [x, _]) => &filled(0.0) + x,
+            (Op::Gather, [x, indices])
+                if self.has_spare_row(node.operands[0]) || graph[node.operands[1]].op == Op::ToIndex =>
+            {
+                x.gather(indices)
+            }
             // Padding is -1, which reads this extra row. Neither runtime can gather from an empty tensor.
-            let spare = out.floats(&[&[1], &row_shape(node.operands[0])[..]].concat(), 0.0);
-            let x = out.concat(&[x, &spare], 0);
-            out.op("Gather", &[&x, indices])
+            (Op::Gather, [x, indices]) => x.concat(&[&spare_row(node.operands[0])], 0).gather(indices),
+            (Op::Unpad, [x, places]) => {
+                x.along("Reshape", &[&[-1], &proto::sizes(&row_shape(id))[..]].concat()).gather(places)
+            }
+            (Op::Scatter(reduction), [x, indices, rows]) if self.has_spare_row(id) => {
+                scatter(*reduction, x, indices, rows)
+            }
+            (Op::Scatter(reduction), [x, indices, rows]) => {
+                scatter(*reduction, &x.concat(&[&spare_row(id)], 0), indices, rows).slice(0, 0, -1)
+            }
+            (Op::SegmentReduce(reduction), [x, owners, _]) if self.holes.contains(&node.operands[1]) => {
+                scatter(Some(*reduction), &filled(reduction.identity()).concat(&[&spare_row(id)], 0), owners, x)
+                    .slice(0, 0, -1)
+            }
+            (Op::SegmentReduce(reduction), [x, owners, _]) => {
+                scatter(Some(*reduction), &filled(reduction.identity()), owners, x)
+            }
+            (Op::Calibrate(_), [x, scale, shift]) => &(x * scale) + shift,
+            (op, _) => unreachable!("{op:?} is not a tensor operation of a frozen graph"),
         }
-        (Op::Unpad, [x, places]) => {
-            let shape = out.ints(&[&[-1], &proto::sizes(&row_shape(id))[..]].concat());
-            let x = out.op("Reshape", &[x, &shape]);
-            out.op("Gather", &[&x, places])
-        }
-        (Op::SegmentReduce(reduction), [x, owners, like]) => {
-            let start = out.filled(like, &row_shape(id), reduction.identity());
-            scatter(out, Some(*reduction), [&start, owners, x])
-        }
-        (Op::Calibrate(_), [x, scale, shift]) => {
-            let scaled = out.op("Mul", &[x, scale]);
-            out.op("Add", &[&scaled, shift])
-        }
-        (op, _) => unreachable!("{op:?} is not a tensor operation of a frozen graph"),
     }
 }
 
-fn scatter(out: &mut Emitter<'_>, reduction: Option<Reduction>, [x, indices, rows]: [&str; 3]) -> String {
-    let axes = out.ints(&[1]);
-    let indices = out.op("Unsqueeze", &[indices, &axes]);
+/// An index of -1 means the last row.
+fn scatter<'e>(reduction: Option<Reduction>, x: &Wire<'e>, indices: &Wire<'e>, rows: &Wire<'e>) -> Wire<'e> {
     let name = match reduction {
         None => "none",
         Some(Reduction::Sum) => "add",
         Some(Reduction::Min) => "min",
         Some(Reduction::Max) => "max",
     };
-    out.op_with("ScatterND", &[x, &indices, rows], vec![proto::text("reduction", name)])
+    x.op_with("ScatterND", &[&indices.column(), rows], vec![proto::text("reduction", name)])
 }

@@ -2,7 +2,8 @@
 
 use houdini_lang::ir::{Dim, Kind};
 use tract_onnx::pb::{
-    AttributeProto, GraphProto, TensorProto, TensorShapeProto, TypeProto, ValueInfoProto,
+    AttributeProto, GraphProto, ModelProto, OperatorSetIdProto, TensorProto, TensorShapeProto, TypeProto,
+    ValueInfoProto,
     attribute_proto::AttributeType,
     tensor_proto::DataType,
     tensor_shape_proto::{Dimension, dimension},
@@ -26,9 +27,9 @@ pub(crate) fn float_tensor(shape: &[usize], values: &[f32]) -> TensorProto {
     TensorProto { dims: sizes(shape), data_type: data_type(Kind::Float), raw_data, ..Default::default() }
 }
 
-pub(crate) fn int_tensor(values: &[i64]) -> TensorProto {
+pub(crate) fn int_tensor(shape: &[usize], values: &[i64]) -> TensorProto {
     TensorProto {
-        dims: vec![values.len() as i64],
+        dims: sizes(shape),
         data_type: data_type(Kind::Index),
         int64_data: values.into(),
         ..Default::default()
@@ -74,4 +75,22 @@ pub(crate) fn tensor(name: &str, value: TensorProto) -> AttributeProto {
 
 pub(crate) fn graph(name: &str, value: GraphProto) -> AttributeProto {
     AttributeProto { g: Some(value), ..attribute(name, AttributeType::Graph) }
+}
+
+/// The oldest opset that a model is written in. An inlined encoder may raise it.
+pub(crate) const OPSET: i64 = 18;
+
+pub(crate) fn model(graph: GraphProto, opset: i64) -> ModelProto {
+    ModelProto {
+        // The first version of the file format that has each opset.
+        ir_version: [(18, 8), (20, 9), (22, 10), (23, 11)]
+            .iter()
+            .find(|(last, _)| opset <= *last)
+            .map_or(12, |(_, version)| *version),
+        opset_import: vec![OperatorSetIdProto { domain: String::new(), version: opset }],
+        producer_name: "houdini".into(),
+        producer_version: env!("CARGO_PKG_VERSION").into(),
+        graph: Some(graph),
+        ..Default::default()
+    }
 }

@@ -25,3 +25,7 @@ pub enum RunError {
         cause: String,
     },
 }
+
+pub(crate) fn failed<E: std::fmt::Display>(origin: &str) -> impl Fn(E) -> RunError {
+    move |cause| RunError::Model { origin: origin.into(), cause: cause.to_string() }
+}

@@ -3,7 +3,6 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use clap::Parser;
-use houdini_lang::Registry;
 use houdini_run::{Model, Output, Runtime, exit_code};
 
 /// Runs a model that `houdini export` wrote
@@ -29,11 +28,13 @@ struct Arguments {
 
 fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let mut model = Model::open(&arguments.model, arguments.runtime)?;
-    let mut registry = Registry::linked()?;
     for file in &arguments.plugin {
-        registry.load(file)?;
+        model.registry_mut().load(file)?;
     }
-    let examples = model.read(&arguments.data, &registry)?;
+    let ty = model.card().ty.clone();
+    let examples =
+        houdini_data::Dataset::read(&arguments.data, houdini_data::Expected::input_of(&ty), model.registry_mut())?
+            .into();
     arguments.output.emit(&model.predict(&examples)?, arguments.json)
 }
 

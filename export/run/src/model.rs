@@ -1,64 +1,37 @@
 //! A loaded model.
 
-use std::{fmt, path::Path};
+use std::path::Path;
 
-use houdini_data::{Batch, DataError, Dataset, Examples, Expected, NdArray, Predictions};
-use houdini_lang::Registry;
-use houdini_onnx::{Card, Source};
+use houdini_card::{Card, Fixed};
+use houdini_data::{Batch, Examples, Expected, Instance, Predictions};
+use houdini_lang::{Registry, Type};
 
-use crate::{RunError, ort_engine::Ort, tract_engine::Tract};
+use crate::{Engine, RunError, Runtime, error::failed};
 
 /// How many numbers go into one call of the runtime.
 const NUMBERS_A_BATCH: usize = 128 * 1024;
+/// And how many items, so that what is computed for each stays in the processor's cache.
+const ITEMS_A_BATCH: usize = 4_096;
 
-/// What runs an ONNX file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Runtime {
-    /// ONNX Runtime, loaded from its shared library.
-    Ort,
-    /// tract, which is built in.
-    #[default]
-    Tract,
-}
-
-impl fmt::Display for Runtime {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Ort { "ort" } else { "tract" })
-    }
-}
-
-/// A runtime with one model loaded.
-pub(crate) trait Engine: Send {
-    /// The model's output for its inputs, which come in order.
-    fn run(&mut self, inputs: Vec<(&str, NdArray)>) -> Result<Vec<f32>, String>;
-}
-
-/// An exported model, ready to run.
+/// An exported model, ready to run. It may be shared between threads.
 pub struct Model {
     origin: String,
     card: Card,
     engine: Box<dyn Engine>,
-}
-
-fn failed<E: fmt::Display>(origin: &str) -> impl Fn(E) -> RunError {
-    move |cause| RunError::Model { origin: origin.into(), cause: cause.to_string() }
+    registry: Registry,
 }
 
 impl Model {
     /// Loads a file that `houdini export` wrote.
-    pub fn open(path: &Path, runtime: Runtime) -> Result<Self, RunError> {
-        let origin = path.display().to_string();
+    pub fn open(path: impl AsRef<Path>, runtime: Runtime) -> Result<Self, RunError> {
+        let origin = path.as_ref().display().to_string();
         Self::from_bytes(&origin, &std::fs::read(path).map_err(failed(&origin))?, runtime)
     }
 
     /// Loads the contents of such a file. Errors call it `origin`.
     pub fn from_bytes(origin: &str, file: &[u8], runtime: Runtime) -> Result<Self, RunError> {
-        let card = Card::read(file).map_err(failed(origin))?;
-        let engine: Box<dyn Engine> = match runtime {
-            Runtime::Ort => Box::new(Ort::load(file)?.map_err(failed(origin))?),
-            Runtime::Tract => Box::new(Tract::load(file).map_err(failed(origin))?),
-        };
-        Ok(Self { origin: origin.into(), card, engine })
+        let (card, registry) = (Card::read(file).map_err(failed(origin))?, Registry::linked().map_err(failed(origin))?);
+        Ok(Self { origin: origin.into(), card, engine: runtime.load(origin, file)?, registry })
     }
 
     /// What the model says of itself.
@@ -66,30 +39,59 @@ impl Model {
         &self.card
     }
 
-    /// Reads a data file, and checks that it has the model's input type.
-    pub fn read(&self, data: &Path, registry: &Registry) -> Result<Examples, DataError> {
-        Dataset::read(data, Expected::input_of(&self.card.ty), registry).map(Examples::from)
+    /// The ADTs that examples may have. One that is not linked in can be [loaded](Registry::load).
+    pub fn registry_mut(&mut self) -> &mut Registry {
+        &mut self.registry
     }
 
-    /// The model's answers.
-    pub fn predict(&mut self, examples: &Examples) -> Result<Predictions, RunError> {
+    /// The model's answers for lists, graphs, trees or single items.
+    pub fn run(&self, instances: &[Instance]) -> Result<Predictions, RunError> {
+        self.predict(&Examples::of(instances, Expected::input_of(&self.card.ty), &self.registry)?)
+    }
+
+    /// The model's answers for examples that have been read.
+    pub fn predict(&self, examples: &Examples) -> Result<Predictions, RunError> {
+        self.output(0, self.card.ty.output(), examples)
+    }
+
+    /// The value at each element, of a model that was exported with `--elements`.
+    pub fn elements(&self, examples: &Examples) -> Result<Predictions, RunError> {
+        let ty = self.card.elements.as_ref().ok_or("it has no output for each element; export it with --elements");
+        self.output(1, ty.map_err(failed(&self.origin))?, examples)
+    }
+
+    fn output(&self, position: usize, ty: &Type, examples: &Examples) -> Result<Predictions, RunError> {
         examples.check_input(&self.card.ty)?;
-        let mut values = Vec::new();
-        for batch in examples.batches(NUMBERS_A_BATCH / examples.data().pool().ty().width()) {
-            let inputs = self.card.inputs.iter().map(|input| Ok((input.name.as_str(), tensor(&batch, &input.source)?)));
-            let inputs = inputs.collect::<Result<_, String>>().map_err(failed(&self.origin))?;
-            values.extend(self.engine.run(inputs).map_err(failed(&self.origin))?);
+        let (data, mut values) = (examples.data(), Vec::new());
+        let batches = match &self.card.fixed {
+            None => examples.batches((NUMBERS_A_BATCH / data.pool().ty().width()).min(ITEMS_A_BATCH)),
+            Some(fixed) => {
+                // The last example fills the last batch up.
+                let full =
+                    |rows: &[u32]| [rows, &vec![rows[rows.len() - 1]; fixed.examples.max(1) - rows.len()]].concat();
+                examples.rows().chunks(fixed.examples.max(1)).map(|rows| Batch::new(data, &full(rows))).collect()
+            }
+        };
+        for batch in batches {
+            values.extend(self.run_batch(&batch, position, ty).map_err(failed(&self.origin))?);
         }
-        Ok(Predictions::new(self.card.ty.output(), values, examples))
+        let mut predictions = Predictions::new(ty, values, examples);
+        predictions.values.truncate(predictions.each().map(<[f32]>::len).sum());
+        Ok(predictions)
     }
-}
 
-fn tensor(batch: &Batch<'_>, source: &Source) -> Result<NdArray, String> {
-    match source {
-        Source::Table { layer, table } => batch.table(*layer, table),
-        Source::Items => {
-            let (shape, values) = batch.data().pool().gather(&batch.items());
-            Ok(NdArray::new(&shape, values))
+    fn run_batch(&self, batch: &Batch<'_>, position: usize, ty: &Type) -> Result<Vec<f32>, String> {
+        if let Some(fixed) = &self.card.fixed
+            && Fixed::of(batch, fixed.tables.clone())? != *fixed
+        {
+            let (origin, each) = (batch.data().origin(), fixed.items / fixed.examples.max(1));
+            return Err(format!("it was exported for one structure of {each} elements, and {origin} has another"));
         }
+        let inputs = self.card.inputs.iter().map(|input| Ok((input.name.as_str(), input.source.of(batch)?)));
+        let values = self.engine.run(inputs.collect::<Result<_, String>>()?)?.into_iter().nth(position);
+        let wanted = batch.rows_at(ty.layers().len().min(batch.data().depth())) * ty.width();
+        values
+            .filter(|values| values.len() == wanted)
+            .ok_or_else(|| format!("its output is not the {ty} that its metadata says"))
     }
 }

@@ -1,6 +1,9 @@
 //! ONNX Runtime.
 
-use std::{path::PathBuf, sync::OnceLock};
+use std::{
+    path::PathBuf,
+    sync::{Mutex, OnceLock, PoisonError},
+};
 
 use houdini_data::{NdArray, Numbers};
 use ort::{
@@ -9,7 +12,7 @@ use ort::{
     value::{DynValue, Tensor},
 };
 
-use crate::{RunError, model::Engine};
+use crate::{Engine, RunError};
 
 /// Loads ONNX Runtime, and says from where: `ORT_DYLIB_PATH` now, or as it was when this was built.
 pub fn ort_library() -> Result<PathBuf, RunError> {
@@ -40,15 +43,18 @@ fn environment() -> Result<&'static Environment, RunError> {
         .map_err(|cause| RunError::NoOrt { path: library_path(), cause: cause.clone() })
 }
 
-pub(crate) struct Ort(Session);
+/// Callers take turns, and each run uses every core.
+pub(crate) struct Ort(Mutex<Session>);
 
 impl Ort {
     /// The outer error is about the runtime, and the inner about the model.
     pub fn load(file: &[u8]) -> Result<ort::Result<Self>, RunError> {
-        Ok(Session::builder(environment()?).and_then(|mut builder| builder.commit_from_memory(file)).map(Self))
+        Ok(Session::builder(environment()?)
+            .and_then(|mut builder| builder.commit_from_memory(file))
+            .map(|session| Self(session.into())))
     }
 
-    fn try_run(&mut self, inputs: Vec<(&str, NdArray)>) -> ort::Result<Vec<f32>> {
+    fn try_run(&self, inputs: Vec<(&str, NdArray)>) -> ort::Result<Vec<Vec<f32>>> {
         let convert = |(name, array): (&str, NdArray)| {
             let value: DynValue = match array.into_parts() {
                 (shape, Numbers::Integers(values)) => Tensor::from_array((shape, values))?.into(),
@@ -57,13 +63,14 @@ impl Ort {
             };
             Ok((name.to_owned(), value))
         };
-        let outputs = self.0.run(inputs.into_iter().map(convert).collect::<ort::Result<Vec<_>>>()?)?;
-        Ok(outputs[0].try_extract_tensor::<f32>()?.1.to_vec())
+        let inputs = inputs.into_iter().map(convert).collect::<ort::Result<Vec<_>>>()?;
+        let mut session = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        session.run(inputs)?.values().map(|output| Ok(output.try_extract_tensor::<f32>()?.1.to_vec())).collect()
     }
 }
 
 impl Engine for Ort {
-    fn run(&mut self, inputs: Vec<(&str, NdArray)>) -> Result<Vec<f32>, String> {
+    fn run(&self, inputs: Vec<(&str, NdArray)>) -> Result<Vec<Vec<f32>>, String> {
         self.try_run(inputs).map_err(|error| error.to_string())
     }
 }

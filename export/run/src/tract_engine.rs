@@ -7,7 +7,7 @@ use tract_onnx::prelude::{
     Framework, InferenceModelExt, IntoRunnable, TValue, Tensor, TractResult, TypedRunnableModel,
 };
 
-use crate::model::Engine;
+use crate::Engine;
 
 pub(crate) struct Tract(Arc<TypedRunnableModel>);
 
@@ -18,7 +18,7 @@ impl Tract {
         model.map(Self).map_err(|error| format!("{error:#}"))
     }
 
-    fn try_run(&self, inputs: Vec<(&str, NdArray)>) -> TractResult<Vec<f32>> {
+    fn try_run(&self, inputs: Vec<(&str, NdArray)>) -> TractResult<Vec<Vec<f32>>> {
         let convert = |(_, array): &(&str, NdArray)| match array.numbers() {
             Numbers::Integers(values) => Tensor::from_shape(array.shape(), values).map(TValue::from),
             Numbers::Floats(values) => Tensor::from_shape(array.shape(), values).map(TValue::from),
@@ -26,12 +26,12 @@ impl Tract {
         };
         // `run` starts from a fresh state, which a Scan needs.
         let outputs = self.0.run(inputs.iter().map(convert).collect::<TractResult<_>>()?)?;
-        Ok(outputs[0].to_plain_array_view::<f32>()?.iter().copied().collect())
+        outputs.iter().map(|output| Ok(output.to_plain_array_view::<f32>()?.iter().copied().collect())).collect()
     }
 }
 
 impl Engine for Tract {
-    fn run(&mut self, inputs: Vec<(&str, NdArray)>) -> Result<Vec<f32>, String> {
+    fn run(&self, inputs: Vec<(&str, NdArray)>) -> Result<Vec<Vec<f32>>, String> {
         self.try_run(inputs).map_err(|error| format!("{error:#}"))
     }
 }

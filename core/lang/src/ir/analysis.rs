@@ -14,6 +14,8 @@ pub struct Traits {
     pub recurrent: bool,
     /// A linear or convolutional layer.
     pub neural: bool,
+    /// An imported encoder.
+    pub encoded: bool,
     /// The items that come in.
     pub items: bool,
     /// Anything other than constants and the row's own item.
@@ -32,6 +34,7 @@ impl Graph {
                 Op::Parameter { init, .. } => (own.trained, own.varies) = (init != Init::Calibrated, true),
                 Op::Table(_) | Op::Dropout(_) | Op::Transpose | Op::Loop { .. } => own.varies = true,
                 Op::Linear | Op::Conv2d { .. } => own.neural = true,
+                Op::Encoder(_) => (own.neural, own.encoded) = (true, true),
                 Op::Step(position) => {
                     let open = &self[node.operands[0]];
                     own.varies = true;
@@ -44,6 +47,7 @@ impl Graph {
                 trained: a.trained || b.trained,
                 recurrent: a.recurrent || b.recurrent,
                 neural: a.neural || b.neural,
+                encoded: a.encoded || b.encoded,
                 items: a.items || b.items,
                 varies: a.varies || b.varies,
             });
@@ -74,9 +78,12 @@ impl Graph {
     /// The ends of the frozen prefixes: the last costly nodes that depend on one item alone.
     ///
     /// Cutting there, and not at a prefix's very end, lets a network and its trunk share one result.
+    /// Whatever follows an encoder shares the encoder's.
     pub fn frozen_prefixes(&self) -> Vec<Id> {
         let traits = self.traits();
-        let worth_keeping = |id: Id| traits[id].items && !traits[id].varies && self.work(id) >= COSTLY;
+        let is_costly =
+            |id: Id| self.work(id) >= COSTLY && !traits[id].encoded || matches!(self[id].op, Op::Encoder(_));
+        let worth_keeping = |id: Id| traits[id].items && !traits[id].varies && is_costly(id);
         let needed = self.needed(self.outputs(), worth_keeping);
         (0..needed.len()).filter(|&id| needed[id] && worth_keeping(id)).collect()
     }

@@ -142,6 +142,15 @@ impl Graph {
         Ok(graph)
     }
 
+    /// A graph that returns this one's outputs and then `other`'s. What both compute is computed once.
+    pub fn beside(&self, other: &Self) -> Result<Self, IrError> {
+        let mut graph = self.clone();
+        let known: Option<Vec<Id>> = other.fingerprint().iter().map(|output| self.known.get(output).copied()).collect();
+        let more = known.map_or_else(|| other.rewrite(&mut graph, &mut |_, _, _| Ok(None)), Ok)?;
+        graph.outputs.extend(more);
+        Ok(graph)
+    }
+
     /// The graph as it runs after training: parameters become constants, and dropout goes.
     pub fn freeze(&self, weights: &dyn Fn(&str) -> Option<Array>) -> Result<Self, IrError> {
         self.transform(&mut |graph, op, operands| match op {

@@ -8,13 +8,16 @@
 
 mod analysis;
 mod array;
+mod encoder;
 mod form;
 mod graph;
 mod op;
+mod simplify;
 mod verify;
 
 pub use analysis::Traits;
 pub use array::{Array, Weights};
+pub use encoder::{Blob, Encoder};
 pub use form::{Dim, Form, Kind};
 pub use graph::{Graph, Id, IrError, Node};
 pub use op::{Binary, Calibration, Init, Layout, Op, Reduction, Side, Table, Unary};

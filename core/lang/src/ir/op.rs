@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Array, Form};
+use super::{Array, Encoder, Form};
 use crate::Grouping;
 
 /// A function of one number.
@@ -199,6 +199,8 @@ pub enum Op {
     SegmentReduce(Reduction),
     /// `x, scale, shift`: `x * scale + shift`, where training measures the last two before it starts.
     Calibrate(Calibration),
+    /// `items`: what an imported network makes of each. It takes only a program's input, and passes no gradient.
+    Encoder(Encoder),
     /// `states.., sequences..`: opens a loop with a step for each row of the sequences.
     Loop {
         /// How many of the operands are initial states.

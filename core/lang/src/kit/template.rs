@@ -56,6 +56,7 @@ fn verify(graph: &Graph, output: &Type, request: &Request) -> Result<(), String>
             Op::Input { position, form } if inputs.get(*position) != Some(form) => {
                 return Err(format!("it reads an input {form} that {} does not have", request.ty));
             }
+            Op::Encoder(_) => return Err("only `library import` may make an encoder".into()),
             Op::Call { argument, results } => {
                 let ty = &request.arguments.get(*argument).ok_or("it calls an argument that it does not have")?.ty;
                 let given = forms(&node.operands);

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 use super::guard::guarded;
-use crate::{ELEMENTS, Grouping, NEIGHBOURS, ORDER, Origin, View};
+use crate::{ELEMENTS, Grouping, NEIGHBOURS, ORDER, Origin, Plain, View};
 
 /// How an array of whole numbers in a data file is shared out between examples.
 ///
@@ -100,6 +100,7 @@ pub struct Adt {
     #[serde(skip)]
     pub origin: Origin,
     pub(super) declared: Vec<(String, Grouping)>,
+    plain: BTreeMap<String, Plain>,
     #[serde(skip)]
     pub(super) makers: Vec<Arc<MakeView>>,
 }
@@ -116,6 +117,7 @@ impl Adt {
             examples: Vec::new(),
             origin: Origin::default(),
             declared: Vec::new(),
+            plain: BTreeMap::new(),
             makers: Vec::new(),
         }
     }
@@ -161,6 +163,22 @@ impl Adt {
             guarded(|| make(example)).unwrap_or_else(|panic| Err(format!("plugin `{plugin}` failed: {panic}")))
         }));
         self
+    }
+
+    /// Says how an exported model can work out a view for itself.
+    pub fn plain(mut self, view: &str, plain: Plain) -> Self {
+        self.plain.insert(view.into(), plain);
+        self
+    }
+
+    /// How an exported model can work out a view for itself, if it can.
+    pub fn plain_form(&self, view: &str) -> Option<Plain> {
+        match view {
+            _ if self.declares(view) => self.plain.get(view).cloned(),
+            ELEMENTS | ORDER => Some(Plain::Stored),
+            NEIGHBOURS if self.plain_form(ORDER) == Some(Plain::Stored) => Some(Plain::Beside),
+            _ => None,
+        }
     }
 
     fn declares(&self, view: &str) -> bool {

@@ -15,5 +15,5 @@ pub use error::PluginError;
 pub use operator::{Law, LiteralKind, Operator, OperatorKind};
 pub use registry::{Language, Origin, Plugin, Registration, Registry};
 pub use setting::{Choice, Choices, Setting, SettingValue};
-pub use view::{ELEMENTS, Grouping, NEIGHBOURS, ORDER, View};
+pub use view::{ELEMENTS, Grouping, NEIGHBOURS, ORDER, Plain, View};
 pub use wire::ABI;

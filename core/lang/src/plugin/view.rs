@@ -82,3 +82,27 @@ impl View {
         Ok(())
     }
 }
+
+/// How an exported model can work a view out for itself, from an input as plain as the data file's array.
+///
+/// It is a claim about the view, which `houdini plugins check` and every export put to the test. A view with no
+/// such claim comes in as a table of pairs.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Plain {
+    /// Each structure's elements as they are stored.
+    Stored,
+    /// For each element, the one stored before it and the one after. An end stands in for what lies beyond it.
+    Beside,
+    /// For each element, the start of each link into it, in order of their numbers. The input has this name.
+    Links(String),
+    /// For each structure, one element or none. The input has this name.
+    Single(String),
+    /// For each structure, the elements whose entry in this [`Pointer`](crate::ArrayRole::Pointer) array is -1.
+    Orphans(String),
+    /// For each element, those that point to it in this array.
+    Children(String),
+    /// For each element, the one that it points to in this array, or else itself, and then those that point to it.
+    Relatives(String),
+    /// For each element, those at these steps down and across, where this array has each structure's rows and columns.
+    Stencil(String, Vec<[i64; 2]>),
+}

@@ -1,0 +1,186 @@
+//! Laying a view's entries out as the tables that the IR reads.
+
+use houdini_card::Source;
+use houdini_lang::{
+    Plain,
+    ir::{Dim, Form, Kind, Layout, Side, Table},
+};
+
+use crate::{
+    emitter::Wire,
+    proto,
+    views::{Entries, Layer},
+};
+
+/// A table, and what a loop or a scatter needs to know of it.
+pub(crate) struct Laid<'a> {
+    pub table: Wire<'a>,
+    /// The axis of the IR whose size only the data shows, and 0, 1, … along it.
+    pub ticks: Option<(Dim, Wire<'a>)>,
+    pub has_holes: bool,
+}
+
+/// Entries sorted into their groups.
+struct Grouped<'a> {
+    /// The number of each entry, in order. There is none if they were in order.
+    order: Option<Wire<'a>>,
+    sizes: Wire<'a>,
+    /// Where each group starts in that order. Padding comes first.
+    starts: Wire<'a>,
+}
+
+impl<'a> Grouped<'a> {
+    fn new(entries: &Entries<'a>, groups: &Wire<'a>) -> Self {
+        let sizes = groups.all(0).add_at(&entries.owners, &entries.owners.all(1));
+        let holes = &entries.owners.all(1).total() - sizes.total();
+        Self { order: entries.sort_key.as_ref().map(Wire::sorting), starts: &sizes.starts() + holes, sizes }
+    }
+
+    /// The numbers of the entries at these places in the order.
+    fn entries_at(&self, places: &Wire<'a>) -> Wire<'a> {
+        self.order.as_ref().map_or_else(|| places.clone(), |order| order.at(places))
+    }
+
+    /// A row for each group with the numbers of its entries. `width` is 0, 1, … along a row.
+    fn slots(&self, width: &Wire<'a>) -> Wire<'a> {
+        self.entries_at(&width.less(&self.sizes.column()).or_padding(&(&self.starts.column() + width)))
+    }
+
+    /// Each entry's rank in its group.
+    fn ranks(&self, entries: &Entries<'a>) -> Wire<'a> {
+        let places = entries.owners.rows().range();
+        &places.all(0).add_at(&self.entries_at(&places), &places) - self.starts.at(&entries.owners)
+    }
+}
+
+impl<'a> Layer<'a> {
+    pub fn lay_out(self, table: &Table, form: &Form) -> Laid<'a> {
+        let (entries, plain) = (self.entries(&table.view, table.grouping), self.plain(&table.view));
+        let (groups, is_stored) = (self.groups(table.grouping), plain == Some(Plain::Stored));
+        let grouped = if is_stored {
+            Grouped { order: None, sizes: self.lengths(), starts: self.lengths().starts() }
+        } else {
+            Grouped::new(&entries, &groups)
+        };
+        let (ranks, last) = (grouped.ranks(&entries), grouped.sizes.at(&entries.owners).plus(-1));
+        let ranks = if is_stored { &self.positions() - &self.ends()[0] } else { ranks };
+        let by_element = |values: Wire<'a>| {
+            if is_stored { values } else { self.positions().all(0).add_at(&entries.members, &values) }
+        };
+        let at_rank =
+            |rank: Wire<'a>| entries.members.at(&grouped.entries_at(&(&grouped.starts.at(&entries.owners) + rank)));
+        let (mut ticks, has_holes) =
+            (None, entries.has_holes && matches!(table.layout, Layout::Members | Layout::Owners));
+        let table = match (table.layout, &plain) {
+            (Layout::Sizes, _) => grouped.sizes,
+            (Layout::Members, _) => entries.members,
+            (Layout::Owners, _) => entries.owners,
+            (Layout::Padded | Layout::Slots, _) => {
+                let width = grouped.sizes.largest(1).open_range();
+                let slots = grouped.slots(&width);
+                ticks = Some((form.dims[1].clone(), width));
+                if table.layout == Layout::Slots || is_stored { slots } else { entries.members.at(&slots) }
+            }
+            (Layout::Places, _) => by_element(&(&ranks * groups.largest(-1).plus(1)) + &entries.owners),
+            (Layout::Shifted(offset), Some(Plain::Stored)) => self.shifted(offset.into()),
+            (Layout::Shifted(offset), _) => {
+                by_element(at_rank(ranks.plus(offset.into()).at_least(0).op("Min", &[&last])))
+            }
+            (Layout::Mirrored, _) => by_element(at_rank(&last - ranks)),
+            (Layout::Rounds { side, in_turn }, Some(Plain::Children(name))) => {
+                let (slots, rounds) = self.rounds(&self.pointers(name), in_turn.then_some(ranks));
+                ticks = Some((form.dims[0].clone(), rounds));
+                if side == Side::Member { slots } else { entries.owners.at(&slots) }
+            }
+            (Layout::Rounds { side, .. }, _) => {
+                let holds = format!(
+                    "the {side:?} of each entry of `{}`, then -1, with a row for each round; an entry comes after those of its member's group",
+                    table.view
+                );
+                self.as_it_is(table, &format!("{}_{}s", form.dims[0], format!("{side:?}").to_lowercase()), form, &holds)
+            }
+            (Layout::Features(width), _) => {
+                let form = Form { kind: Kind::Float, dims: vec![self.entries_axis(&table.view), Dim::Fixed(width)] };
+                self.edge_features(table, &form, &format!("for each row of `{}`", form.dims[0]))
+            }
+        };
+        Laid { table, ticks, has_holes }
+    }
+
+    fn as_it_is(self, table: &Table, name: &str, form: &Form, holds: &str) -> Wire<'a> {
+        self.inputs.declare(
+            name,
+            Source::Table { layer: self.depth, table: table.clone() },
+            form.kind,
+            &form.dims,
+            holds,
+        )
+    }
+
+    pub fn edge_features(self, table: &Table, form: &Form, rows: &str) -> Wire<'a> {
+        let features = self.inputs.schema.iter().flat_map(|schema| &schema.edge_features);
+        let names: Vec<String> = features.flat_map(|feature| feature.vector_names()).collect();
+        let names = if names.is_empty() { String::new() } else { format!(" ({})", names.join(", ")) };
+        let name = if table.view == houdini_lang::NEIGHBOURS {
+            "edge_features".into()
+        } else {
+            format!("{}_features", table.view)
+        };
+        self.as_it_is(table, &self.inputs.prefixed(self.depth, &name), form, &format!("the raw features{names} {rows}"))
+    }
+
+    /// The nodes that have a parent, deepest first and siblings by `ranks`, and 0, 1, … down the rows.
+    ///
+    /// A level that is wider than the mean is cut into several rows, so that at most half the table is padding.
+    fn rounds(self, parents: &Wire<'a>, ranks: Option<Wire<'a>>) -> (Wire<'a>, Wire<'a>) {
+        let depths = self.depths(parents);
+        let mut level = &depths.largest(0) - &depths;
+        if let Some(ranks) = ranks {
+            let ranks = parents.is_present().or_padding(&ranks);
+            level = &(&level * ranks.largest(0).plus(1)) + ranks;
+        }
+        let owners = parents.is_present().or_padding(&level);
+        let entries = Entries { members: self.positions(), sort_key: Some(owners.clone()), owners, has_holes: true };
+        let levels = Grouped::new(&entries, &entries.owners.largest(0).plus(1).open_range());
+        let used = levels.sizes.op("Min", &[&parents.number(1)]).total().at_least(1);
+        let width = (&(&levels.sizes.total() + used.plus(-1)) / used).at_least(1);
+        let rows_of = (&(&levels.sizes + width.plus(-1)) / &width).op("Max", &[&rows_for_no_entries(&levels.sizes)]);
+        let rows = rows_of.total().open_range();
+        let level = rows_of.runs_at(&rows);
+        let done = &(&rows - rows_of.starts().at(&level)) * &width;
+        let cut = Grouped {
+            starts: &levels.starts.at(&level) + &done,
+            sizes: &levels.sizes.at(&level) - done,
+            order: levels.order,
+        };
+        (cut.slots(&width.open_range()), rows)
+    }
+
+    /// How far each node is from its root, by pointer jumping: each step doubles how far a node has looked.
+    fn depths(self, parents: &Wire<'a>) -> Wire<'a> {
+        let out = self.inputs.out;
+        let powers = out.ints(&(0..40).map(|power| 1 << power).collect::<Vec<_>>());
+        let steps = powers
+            .less(&self.positions().largest(0))
+            .select(&powers.number(1), &powers.number(0))
+            .total()
+            .at_least(1)
+            .open_range();
+        let body = out.body();
+        let [above, depth, step] = ["above", "depth", "step"].map(|name| body.wire(&body.name(name)));
+        // Reading the step, which is never negative, keeps tract from dropping the loop's only sequence.
+        let next = [step.is_present().or_padding(&above.at(&above)), &depth + depth.then(0).gather(&above)];
+        for wire in [&above, &depth, &step] {
+            body.graph.borrow_mut().input.push(proto::declare(&wire.name, Kind::Index, None));
+        }
+        body.graph.borrow_mut().output.extend(next.map(|wire| proto::declare(&wire.name, Kind::Index, None)));
+        let start = parents.is_present().select(&parents.number(1), &parents.number(0));
+        let attributes = vec![proto::graph("body", body.graph.take()), proto::int("num_scan_inputs", 1)];
+        out.second_of("Scan", &[&parents.name, &start.name, &steps.column().name], attributes)
+    }
+}
+
+/// 1 if there are no entries, and so one level, since a loop needs a step. Otherwise 0.
+fn rows_for_no_entries<'a>(sizes: &Wire<'a>) -> Wire<'a> {
+    (&sizes.number(1) - sizes.total()).at_least(0)
+}
