@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use houdini_card::Card;
-use houdini_data::{Arrays, DataError, Dataset, Examples, Expected, Metrics, NdArray, Predictions, Score, Trust};
+use houdini_data::{Arrays, DataError, Dataset, Examples, Expected, Metrics, NdArray, Predictions, Score};
 use houdini_lang::Module;
 use houdini_library::write_atomically;
 use houdini_onnx::{Export, with_int8_weights};
+use houdini_read::{Trust, read_tasks};
 use houdini_run::{Model, Runtime};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
@@ -144,10 +145,10 @@ impl Houdini {
     /// The validation examples of the task's file, if that is still there and still fits the program.
     fn validation_data(&self, name: &str, program: &Module) -> Option<Examples> {
         let (record, _) = self.library.find(name).ok()?;
-        let source = record.source.as_ref().filter(|source| !source.ends_with(".onnx"))?;
-        let tasks = houdini_data::read_tasks(source.as_ref(), &mut self.registry.clone(), Trust::LoadedPlugins).ok()?;
+        let source = record.source.as_ref()?;
+        let tasks = read_tasks(source.as_ref(), &mut self.registry.clone(), Trust::LoadedPlugins).ok()?;
         let task = tasks.iter().find(|task| task.name() == record.name && task.ty().inputs() == program.ty.inputs())?;
-        Some(task.split(record.seed).1)
+        Some(task.split(record.seed).validation)
     }
 
     /// Generated structures of several sizes, and some real examples.

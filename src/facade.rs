@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use houdini_data::{
-    DataError, Dataset, Examples, Expected, Metrics, Predictions, Schema, Score, Task, Trust, read_tasks,
-};
+use houdini_data::{DataError, Examples, Expected, Metrics, Predictions, Schema, Score, Task};
 use houdini_lang::{Module, Registry, Type};
 use houdini_library::Library;
+use houdini_read::{Source, Trust, read_tasks};
 use houdini_search::Trainer;
 use houdini_torch::{Settings, Torch};
 
@@ -45,9 +44,11 @@ impl Houdini {
         Ok(read_tasks(path, &mut self.registry, trust)?)
     }
 
-    /// Reads a data file.
-    pub fn read_data(&self, path: &Path, expected: Expected<'_>) -> Result<Examples, Error> {
-        Ok(Dataset::read(path, expected, &self.registry)?.into())
+    /// Reads files for the stored program `name`, in the way that its training data was read. `labelled` reads the targets too.
+    pub fn read_data(&self, name: &str, source: impl Into<Source>, labelled: bool) -> Result<Examples, Error> {
+        let ty = self.library.find(name)?.1.ty.clone();
+        let expected = if labelled { Expected::labelled_for(&ty) } else { Expected::input_of(&ty) };
+        Ok(source.into().read(self.schema(name)?.as_ref(), expected, &self.registry)?)
     }
 
     /// A stored program, or a stored module that can stand alone as one.

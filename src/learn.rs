@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Instant};
 
-use houdini_data::{Metrics, Task};
+use houdini_data::{Metrics, Score, Splits, Task};
 use houdini_lang::{
     Expr, Head, Module, Program, Scope, Term, Type,
     ir::{Graph, Weights},
@@ -11,7 +11,7 @@ use houdini_library::{Contents, TaskRecord};
 use houdini_search::{Observer, Options, Outcome, Problem, Stop, Tried, search};
 use serde::Serialize;
 
-use crate::{Error, Houdini};
+use crate::{Baseline, Error, Houdini, baseline::does_better};
 
 /// How many of the best programs a report lists.
 const TOP: usize = 3;
@@ -37,6 +37,14 @@ pub struct Learned {
     pub test: Option<Metrics>,
     /// The validation metrics of always predicting the mean.
     pub constant: Metrics,
+    /// Its test metrics, if the task has test data.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub constant_test: Option<Metrics>,
+    /// A plain neural network on the same data, if one was trained.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Baseline>,
+    /// What the user should know: how the data was read, and whether the winner is worth having.
+    pub notes: Vec<String>,
     /// The share of validation positions whose item is also trained on.
     pub overlap: f64,
     /// Whether, once chosen and scored, the winner went on to train on the validation examples too.
@@ -51,6 +59,9 @@ pub struct Learned {
     pub front: Vec<Tried>,
     /// The programs that failed, each with the cause.
     pub failures: Vec<(String, String)>,
+    /// Every program that was scored, the winner first.
+    #[serde(skip)]
+    pub ranking: Vec<Tried>,
 }
 
 /// A winner that is not in the library yet.
@@ -67,10 +78,12 @@ pub struct Fitted {
 }
 
 impl Houdini {
-    /// Searches for a program and adds it to the library. Nothing is written unless the search succeeds.
+    /// Searches for a program, sets a plain network beside it, and adds it to the library.
+    ///
+    /// Nothing is written unless the search succeeds. To skip the network, call [`fit`](Self::fit) and [`keep`](Self::keep).
     pub fn learn(&mut self, task: &Task, options: &Options, observer: &Observer<'_>) -> Result<Learned, Error> {
         self.library.check_writable()?;
-        let fitted = self.fit(task, options, observer)?;
+        let fitted = self.fit_beside_baseline(task, options, observer)?;
         self.keep(fitted)
     }
 
@@ -86,7 +99,7 @@ impl Houdini {
         // An earlier version of this task has seen the validation data, and would win unfairly.
         let modules = self.modules_for(options.sketch.as_ref(), task.name(), Some(&task.ty()))?;
         let winners: Vec<Program> = self.library.tasks().map(|task| task.frozen.parse()).collect::<Result<_, _>>()?;
-        let (train, validation) = task.split(options.seed);
+        let Splits { train, validation, test } = task.split(options.seed);
         let registry = self.registry.configured(task.choices())?;
         let problem = Problem {
             scope: Scope::new(&registry, &modules),
@@ -103,8 +116,10 @@ impl Houdini {
         };
         let program = freeze(&outcome.lowered.graph, &outcome.term.ty)?;
         let elements = outcome.lowered.per_element.as_ref().map(|(graph, ty)| freeze(graph, ty)).transpose()?;
-        let test = task.test().map(|test| self.eval(&program, test)).transpose()?;
+        let constant_test = test.as_ref().map(|test| Score::of_constant(&train, test).metrics);
+        let test = test.map(|test| self.eval(&program, &test)).transpose()?;
         let (frozen, parts) = freeze_modules(task.name(), &outcome)?;
+        let is_no_better = !does_better(outcome.ranking[0].validation, outcome.constant);
         let learned = Learned {
             name: task.name().into(),
             ty: program.ty.clone(),
@@ -114,11 +129,20 @@ impl Houdini {
             validation: outcome.ranking[0].validation,
             test,
             constant: outcome.constant,
+            constant_test,
+            baseline: None,
+            notes: task
+                .notes
+                .iter()
+                .cloned()
+                .chain(is_no_better.then(|| "it does no better than the constant".into()))
+                .collect(),
             overlap: validation.overlap(&train),
             refitted: outcome.refitted,
             stop: outcome.stop,
             seconds: start.elapsed().as_secs_f64(),
-            top: outcome.ranking.into_iter().take(TOP).collect(),
+            top: outcome.ranking.iter().take(TOP).cloned().collect(),
+            ranking: outcome.ranking,
             front: outcome.front,
             failures: outcome.failures,
         };

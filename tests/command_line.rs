@@ -73,7 +73,7 @@ fn each_fault_gives_one_clear_error_and_leaves_the_library_untouched() {
         .assert_task_fails("output = 'real'\ntrain = 'shape.npz'", &["shape.npz", "`target` has shape [3]", "[2, 1]"]);
     project.assert_task_fails("output = 'real'\ntrain = 'nan.npz'", &["nan.npz", "`items`, row 2", "NaN"]);
     project.assert_task_fails("train = 'absent.npz'", &["absent.npz", "No such file"]);
-    project.assert_task_fails("train = 'bad.toml'", &["bad.toml", "not a whole .npz"]);
+    project.assert_task_fails("train = 'bad.toml'", &["bad.toml", "houdini reads .csv"]);
     project.assert_task_fails("trian = 'nan.npz'", &["bad.toml", "line 2", "unknown field `trian`"]);
     project.assert_task_fails(
         "output = 'list<bool>'\ntrain = 'tasks/points.npz'",

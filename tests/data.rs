@@ -130,11 +130,11 @@ fn validation_gets_the_longest_lists_and_no_item_that_training_has() {
     let index: Vec<i64> =
         lengths.clone().enumerate().flat_map(|(list, length)| vec![list as i64 / 2; length]).collect();
     let lists = labelled(counting(lengths, |_| true, 0).with("index", NdArray::vector(index)), "real");
-    let (train, validation) = lists.split(4);
+    let (train, validation) = lists.split(None, 4);
     let items = |examples: &Examples| examples.items().collect::<BTreeSet<_>>();
     assert!(validation.rows().contains(&17) && items(&train).is_disjoint(&items(&validation)));
     assert!((10..=12).contains(&validation.len()) && train.len() + validation.len() == 60);
-    assert_ne!(validation.rows(), lists.split(5).1.rows());
+    assert_ne!(validation.rows(), lists.split(None, 5).1.rows());
 }
 
 #[test]
@@ -144,7 +144,7 @@ fn where_sharing_joins_every_example_the_overlap_is_reported() {
             .with("index", NdArray::vector((0..60).map(|at| at % 2 * at).collect::<Vec<i64>>())),
         "real",
     );
-    let (train, validation) = lists.split(0);
+    let (train, validation) = lists.split(None, 0);
     assert_eq!(validation.overlap(&train), 0.5);
 }
 

@@ -191,7 +191,7 @@ fn simplifying_folds_scales_into_layers_and_drops_what_changes_nothing() {
     let count = |graph: &houdini::lang::ir::Graph| {
         graph.nodes().iter().filter(|node| matches!(node.op, Op::Calibrate(_) | Op::Expand | Op::Binary(_))).count()
     };
-    assert_eq!((count(&graph), count(&graph.simplified().unwrap())), (4, 1));
+    assert_eq!((count(&graph), count(&graph.simplified().unwrap())), (4, 0));
 }
 
 fn images(count: usize, shape: [usize; 3], seed: u64) -> Arrays {

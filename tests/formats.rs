@@ -5,7 +5,7 @@
 use std::path::Path;
 
 use houdini::{
-    data::{Expected, NdArray},
+    data::NdArray,
     run::{Model, Runtime},
 };
 
@@ -20,7 +20,7 @@ fn format_1_libraries_and_models_give_their_recorded_answers() {
         let file = |extension| folder.join(name).with_extension(extension);
         let recorded = NdArray::read_npy(std::fs::File::open(file("npy")).unwrap()).unwrap().floats(name).unwrap();
         let program = houdini.program(name).unwrap();
-        let examples = houdini.read_data(&file("npz"), Expected::input_of(&program.ty)).unwrap();
+        let examples = houdini.read_data(name, file("npz"), false).unwrap();
         assert_close(&houdini.predict(&program, &examples).unwrap().values, &recorded, name);
         for runtime in [Runtime::Ort, Runtime::Tract] {
             assert_close(

@@ -122,7 +122,8 @@ fn a_cnn_learns_digits_in_f32_and_in_bf16_and_the_cache_changes_no_answer() {
             Settings { cache_bytes: 0, jobs: NonZeroUsize::MIN, ..Settings::default() },
         )
         .unwrap();
-        let answers = |houdini: &mut Houdini| houdini.predict(&fitted.program, task.test().unwrap()).unwrap().values;
+        let answers =
+            |houdini: &mut Houdini| houdini.predict(&fitted.program, &task.split(0).test.unwrap()).unwrap().values;
         assert_close(&answers(&mut houdini), &answers(&mut uncached), "with and without the cache");
     }
 }

@@ -60,9 +60,9 @@ fn tasks_have_the_papers_sizes_and_true_targets() {
             .unwrap()
     };
     let counting = task(Goal::Count(7));
-    let (train, validation) = counting.split(0);
+    let houdini::data::Splits { train, validation, test } = counting.split(0);
     assert_eq!(validation.overlap(&train), 0.0);
-    for (examples, lengths) in [(&train, 2..=5), (&validation, 2..=5), (counting.test().unwrap(), 6..=8)] {
+    for (examples, lengths) in [(&train, 2..=5), (&validation, 2..=5), (&test.unwrap(), 6..=8)] {
         for (digits, target) in digits_and_targets(examples) {
             assert!(
                 lengths.contains(&digits.len())
@@ -70,10 +70,10 @@ fn tasks_have_the_papers_sizes_and_true_targets() {
             );
         }
     }
-    for (digits, target) in digits_and_targets(task(Goal::Sum).test().unwrap()) {
+    for (digits, target) in digits_and_targets(&task(Goal::Sum).split(0).test.unwrap()) {
         assert_eq!(target, [digits.iter().sum::<f32>()]);
     }
-    for (costs, distances) in digits_and_targets(task(Goal::ShortestPath).test().unwrap()) {
+    for (costs, distances) in digits_and_targets(&task(Goal::ShortestPath).split(0).test.unwrap()) {
         let nearest = |cell: usize| {
             (0..25usize)
                 .filter(|other| (other / 5).abs_diff(cell / 5) + (other % 5).abs_diff(cell % 5) == 1)

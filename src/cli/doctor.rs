@@ -23,7 +23,8 @@ fn round_trip(runtime: Option<Runtime>) -> anyhow::Result<()> {
         .with("target", NdArray::vector(vec![0.5f32, 1.0, 5.0]));
     let lists = Examples::from(Dataset::from_arrays("probe", arrays, Expected::LABELLED, houdini.registry())?);
     let options = Options { sketch: Some("fold(mlp, zeros(1))".parse()?), steps: Some(5), ..Options::default() };
-    houdini.learn(&Task::new("probe", lists.clone(), None, None)?, &options, &|_| ())?;
+    let fitted = houdini.fit(&Task::new("probe", lists.clone(), None, None)?, &options, &|_| ())?;
+    houdini.keep(fitted)?;
     let expected = houdini.predict(&houdini.program("probe")?, &lists)?;
     if let Some(runtime) = runtime {
         let found = Model::from_bytes("probe", &houdini.unchecked_onnx("probe", false)?, runtime)?.predict(&lists)?;

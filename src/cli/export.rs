@@ -3,7 +3,7 @@
 use std::{num::NonZeroUsize, path::PathBuf};
 
 use clap::Args;
-use houdini::{ExportOptions, Exported, FixedSizes, data::Expected};
+use houdini::{ExportOptions, Exported, FixedSizes};
 use serde_json::json;
 
 use super::Global;
@@ -31,7 +31,7 @@ pub struct Export {
     /// With fixed sizes, how many examples the model takes at once
     #[arg(long, value_name = "N", default_value = "1", requires = "fixed")]
     batch: NonZeroUsize,
-    /// Labelled examples to check the model on [default: the validation data of the task's file]
+    /// Labelled examples, or a task file that names them, to check the model on [default: the validation data of the task's file]
     #[arg(long, value_name = "DATA")]
     data: Option<PathBuf>,
 }
@@ -39,17 +39,13 @@ pub struct Export {
 impl Export {
     pub fn run(self, global: &Global) -> anyhow::Result<()> {
         let mut houdini = global.open()?;
-        let (ty, examples) = (houdini.program(&self.name)?.ty, self.batch.get());
-        let read =
-            |path: &Option<PathBuf>, expected| path.as_ref().map(|path| houdini.read_data(path, expected)).transpose();
-        let like = read(&self.fixed_like, Expected::input_of(&ty))?.map(|like| FixedSizes::Like(examples, like));
-        let fixed = like.or(self.fixed_size.map(|length| FixedSizes::Lists { examples, length: length.get() }));
-        let options = ExportOptions {
-            elements: self.elements,
-            int8: self.int8,
-            fixed,
-            data: read(&self.data, Expected::labelled_for(&ty))?,
+        let examples = self.batch.get();
+        let read = |path: &Option<PathBuf>, labelled| {
+            path.as_ref().map(|path| houdini.read_data(&self.name, path, labelled)).transpose()
         };
+        let like = read(&self.fixed_like, false)?.map(|like| FixedSizes::Like(examples, like));
+        let fixed = like.or(self.fixed_size.map(|length| FixedSizes::Lists { examples, length: length.get() }));
+        let options = ExportOptions { elements: self.elements, int8: self.int8, fixed, data: read(&self.data, true)? };
         let exported = houdini.export(&self.name, &self.out, &options)?;
         let Exported { file, card, checked, int8 } = &exported;
         let report = json!({"file": self.out.display().to_string(), "bytes": file.len(), "card": card, "checked": checked, "int8": int8});

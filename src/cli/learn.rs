@@ -3,25 +3,44 @@
 use std::{
     num::NonZeroUsize,
     path::PathBuf,
+    sync::atomic::Ordering,
     time::{Duration, Instant},
 };
 
+use anyhow::{Context, bail, ensure};
 use clap::Args;
-use houdini::{Device, Learned, Options, Settings, data::Trust, experiments::Watcher, lang::Language};
+use houdini::{
+    CrossValidation, Device, Houdini, Learned, Options, Settings, data::Task, experiments::Watcher, lang::Language,
+    library::write_atomically,
+};
+use serde::Serialize;
 use serde_json::json;
 
-use super::{Global, print, progress::Progress};
+use super::{Global, print, progress::Progress, tasks::TaskFiles};
 
 #[derive(Args)]
 pub struct Learn {
-    /// Task files, which are learned in order
-    #[arg(required = true, value_name = "TASK.toml")]
-    tasks: Vec<PathBuf>,
-    /// Load the plugins that the task files list. They run with your rights
+    #[command(flatten)]
+    files: TaskFiles,
+    /// Write a self-contained page on what was learned
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    /// First judge the search by cross-validation over this many folds of the training data
+    #[arg(long, value_name = "K", value_parser = clap::value_parser!(u16).range(2..))]
+    folds: Option<u16>,
+    /// Do not train a plain neural network to compare the winner with
     #[arg(long)]
-    trust_plugins: bool,
+    no_baseline: bool,
     #[command(flatten)]
     search: Search,
+}
+
+#[derive(Serialize)]
+struct Outcome {
+    #[serde(flatten)]
+    learned: Learned,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cross_validation: Option<CrossValidation>,
 }
 
 #[derive(Args)]
@@ -86,23 +105,69 @@ impl Learn {
     pub fn run(self, global: &Global) -> anyhow::Result<()> {
         let (start, options) = (Instant::now(), self.search.options()?);
         let mut houdini = global.open_with(self.search.settings())?;
-        // Every file is read first, so that a fault in the last does not come after an hour's training.
-        let trust = if self.trust_plugins { Trust::ListedPlugins } else { Trust::LoadedPlugins };
-        let tasks =
-            self.tasks.iter().map(|path| houdini.read_tasks(path, trust)).collect::<Result<Vec<_>, _>>()?.concat();
-        let progress = self.search.progress();
-        let mut learned: Vec<Learned> = Vec::new();
-        for task in tasks {
-            let result = progress.watch(task.name(), |observer| houdini.learn(&task, &options, observer));
-            learned.push(match (result, learned.last()) {
-                (Err(error), Some(last)) => {
-                    anyhow::bail!("{error}\n  the tasks up to `{}` are in the library", last.name)
-                }
-                (result, _) => result?,
-            });
+        // Every file is read and checked first, so that a fault in the last does not come after an hour's training.
+        let tasks = self.files.read(&mut houdini)?;
+        houdini.library().check_writable()?;
+        if let Some(path) = &self.report {
+            ensure!(
+                path.extension().is_some_and(|it| it.eq_ignore_ascii_case("html") || it == "htm"),
+                "{}: the name must end in .html",
+                path.display()
+            );
+            tempfile::tempfile_in(std::path::absolute(path)?.with_file_name(""))
+                .with_context(|| path.display().to_string())?;
         }
-        global.print(&json!({"seconds": start.elapsed().as_secs_f64(), "tasks": learned}), || {
-            print::all_learned(&learned)
-        })
+        let interrupt = options.interrupt.clone();
+        ctrlc::set_handler(move || {
+            if interrupt.swap(true, Ordering::Relaxed) {
+                std::process::exit(130);
+            }
+            eprintln!("\nkeeping the best program so far; press Ctrl-C again to quit at once");
+        })?;
+
+        let (progress, mut outcomes) = (self.search.progress(), Vec::<Outcome>::new());
+        for task in tasks.iter().take_while(|_| !options.interrupt.load(Ordering::Relaxed)) {
+            match (self.learn(&mut houdini, task, &options, &progress), outcomes.last()) {
+                (Err(error), Some(last)) => {
+                    bail!("{error}\n  the tasks up to `{}` are in the library", last.learned.name)
+                }
+                (outcome, _) => outcomes.push(outcome?),
+            }
+        }
+        let text = |outcome: &Outcome| {
+            print::learned(&outcome.learned) + &outcome.cross_validation.iter().map(print::folds).collect::<String>()
+        };
+        global.print(&json!({"seconds": start.elapsed().as_secs_f64(), "tasks": outcomes}), || {
+            outcomes.iter().map(text).collect::<Vec<_>>().join("\n")
+        })?;
+        if let Some(path) = &self.report {
+            let learned: Vec<_> = tasks.iter().zip(outcomes.iter().map(|outcome| &outcome.learned)).collect();
+            write_atomically(path, houdini.report(&learned, options.seed)?.as_bytes())
+                .with_context(|| path.display().to_string())?;
+        }
+        ensure!(
+            !options.interrupt.load(Ordering::Relaxed),
+            "interrupted; {} of {} task(s) are in the library",
+            outcomes.len(),
+            tasks.len()
+        );
+        Ok(())
+    }
+
+    fn learn(
+        &self,
+        houdini: &mut Houdini,
+        task: &Task,
+        options: &Options,
+        progress: &Progress,
+    ) -> Result<Outcome, houdini::Error> {
+        let validate = |folds: u16| {
+            progress.begin(&format!("{} on each of {folds} folds", task.name()));
+            houdini.cross_validate(task, folds.into(), options, &|event| progress.event(event))
+        };
+        let cross_validation = self.folds.map(validate).transpose()?;
+        let fit = if self.no_baseline { Houdini::fit } else { Houdini::fit_beside_baseline };
+        let fitted = progress.watch(task.name(), |observer| fit(houdini, task, options, observer))?;
+        Ok(Outcome { learned: houdini.keep(fitted)?, cross_validation })
     }
 }

@@ -10,10 +10,14 @@ mod models;
 mod plugins;
 mod print;
 mod progress;
+mod tasks;
 
-use std::path::{Path, PathBuf};
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+};
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use houdini::{Houdini, Settings};
 
 /// Finds small, readable programs over neural modules, keeps what they learn, and exports them to ONNX
@@ -43,6 +47,10 @@ struct Global {
 enum Command {
     /// Learn to recognise and count digits, export a program, and run it
     Demo(experiments::Demo),
+    /// Draft a task file from a data file or folder
+    Init(tasks::Init),
+    /// Show what a task file's data was read as, before any training
+    Inspect(tasks::Inspect),
     /// Search for a program for each task, and add it to the library
     Learn(learn::Learn),
     /// Score a learned program on labelled data
@@ -66,6 +74,11 @@ enum Command {
     Reproduce(experiments::Reproduce),
     /// Fetch one of the paper's data sets from its publisher
     Download(experiments::Download),
+    /// Print a script that completes commands in a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Cli {
@@ -73,6 +86,8 @@ impl Cli {
         let global = &self.global;
         match self.command {
             Command::Demo(command) => command.run(global),
+            Command::Init(command) => command.run(global),
+            Command::Inspect(command) => command.run(global),
             Command::Learn(command) => command.run(global),
             Command::Eval(command) => command.run(global),
             Command::Predict(command) => command.run(global),
@@ -84,6 +99,11 @@ impl Cli {
             Command::Doctor => doctor::run(global),
             Command::Reproduce(command) => command.run(global),
             Command::Download(command) => command.run(global),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "houdini", &mut script);
+                Ok(std::io::stdout().write_all(&script)?)
+            }
         }
     }
 }
@@ -117,7 +137,6 @@ impl Global {
 
     /// Prints a result as JSON, or else as `text`.
     fn print(&self, result: &impl serde::Serialize, text: impl FnOnce() -> String) -> anyhow::Result<()> {
-        use std::io::Write;
         let text = if self.json { serde_json::to_string(result)? } else { text() };
         Ok(writeln!(std::io::stdout(), "{}", text.trim_end())?)
     }

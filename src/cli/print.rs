@@ -1,7 +1,7 @@
 //! Results as text.
 
 use comfy_table::{Table, presets};
-use houdini::Learned;
+use houdini::{CrossValidation, Learned, data::Metrics};
 
 pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
     let mut table = Table::new();
@@ -11,14 +11,21 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [
 
 /// A task's winner, and the best programs by error and size.
 pub fn learned(task: &Learned) -> String {
-    let test = task.test.map(|test| format!(", test {test}")).unwrap_or_default();
-    let mut text = format!("{} = {}\n", task.name, task.program);
-    text += &format!("  validation {}{test}; a constant scores {} on validation\n", task.validation, task.constant);
+    let scores = |validation: Metrics, test: Option<Metrics>| {
+        format!("validation {validation}{}", test.map(|test| format!("; test {test}")).unwrap_or_default())
+    };
+    let mut text = format!("{} = {}\n  {}\n", task.name, task.program, scores(task.validation, task.test));
+    if let Some(network) = task.baseline.as_ref().filter(|network| network.program != task.program) {
+        let cut = if network.finished { "" } else { ", cut short" };
+        text +=
+            &format!("  the plain network {}{cut}: {}\n", network.program, scores(network.validation, network.test));
+    } else if task.baseline.is_some() {
+        text += "  this is the plain network: no other program was clearly better\n";
+    }
+    text += &format!("  a constant: {}\n", scores(task.constant, task.constant_test));
     text +=
         &format!("  {} program(s) scored in {:.1} s; stopped because {}\n", task.candidates, task.seconds, task.stop);
-    if task.validation.headline() >= task.constant.headline() {
-        text += "  it does no better than the constant\n";
-    }
+    text.extend(task.notes.iter().map(|note| format!("  note: {note}\n")));
     if task.refitted {
         text += "  after it was chosen, it also trained on the validation examples\n";
     }
@@ -52,6 +59,18 @@ pub fn learned(task: &Learned) -> String {
         ]
     };
     text + &table(["", "size", "validation", "trained", "program"], best.into_iter().map(row))
+}
+
+pub fn folds(result: &CrossValidation) -> String {
+    let row = |(fold, number): (&Learned, usize)| {
+        [number.to_string(), fold.test.unwrap_or_default().to_string(), fold.program.clone()]
+    };
+    let spread = Metrics::figure(result.spread);
+    format!(
+        "  cross-validation: {}, with a spread of {spread}\n{}",
+        result.mean,
+        table(["fold", "test", "program"], result.folds.iter().zip(1..).map(row))
+    )
 }
 
 pub fn all_learned<'a>(tasks: impl IntoIterator<Item = &'a Learned>) -> String {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use houdini_data::{Examples, Predictions};
 use houdini_lang::{
     Atom, Law, Module, Operator, Registry, Scope, Term,
-    ir::{Array, Binary, Form, Graph, Init, Kind, Op, Unary, Weights},
+    ir::{Array, Binary, Form, Graph, Init, Kind, NO_LIMIT, Op, Unary, Weights},
     lower,
 };
 use houdini_onnx::Export;
@@ -52,6 +52,9 @@ impl<'a> Trial<'a> {
         let mut draw = |(name, shape, init): (&str, &[usize], Init)| {
             let (middle, reach) = match init {
                 Init::Calibrated if name.ends_with(".scale") => (1.0, 0.2),
+                Init::Calibrated if name.ends_with(".limit") => {
+                    (if random.random_bool(0.3) { 1.0 } else { NO_LIMIT }, 0.2)
+                }
                 Init::Uniform { fan_in } => (0.0, (fan_in as f32).powf(-0.5)),
                 _ => (0.0, 0.1),
             };

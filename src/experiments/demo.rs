@@ -49,6 +49,7 @@ pub struct LongList {
 /// Runs the demo on the built-in MNIST sample. The task files and the model are saved in `keep`, if it is given.
 pub fn demo(houdini: &mut Houdini, keep: Option<&Path>, watcher: &impl Watcher) -> Result<Demo, Error> {
     crate::run::ort_library()?;
+    houdini.library().check_writable()?;
     if let Some(folder) = keep {
         std::fs::create_dir_all(folder).map_err(|error| DataError::at(folder, error))?;
     }
@@ -58,7 +59,9 @@ pub fn demo(houdini: &mut Houdini, keep: Option<&Path>, watcher: &impl Watcher) 
         let generated = TaskSpec { source: Source::Mnist, goal }.generate(&corpus, SIZES, options.seed);
         keep.map(|folder| generated.save(folder)).transpose()?;
         let task = generated.task(houdini.registry())?;
-        tasks.push(watcher.watch(task.name(), |observer| houdini.learn(&task, &options, observer))?);
+        tasks.push(watcher.watch(task.name(), |observer| {
+            houdini.fit(&task, &options, observer).and_then(|fitted| houdini.keep(fitted))
+        })?);
     }
 
     let exported = tasks[tasks.len() - 1].name.clone();

@@ -10,7 +10,7 @@ use houdini::{
     data::{Arrays, Dataset, Examples, Expected, NdArray, Predictions, Task},
     lang::{
         Context, Lowered, Module, Operator, Registry, Scope, Type, Value, check,
-        ir::{Array, Init},
+        ir::{Array, Init, NO_LIMIT},
         lower,
     },
     run::{Model, Runtime},
@@ -72,6 +72,9 @@ pub fn untrained(program: &str, examples: &Examples, output: &str, registry: &Re
     let graph = lowered(program, &goal, registry).graph;
     let weight = |name: &str| {
         let (_, shape, init) = graph.parameters().find(|(other, ..)| *other == name)?;
+        if name.ends_with(".limit") {
+            return Some(Array::new(shape, vec![NO_LIMIT; shape[0]]));
+        }
         let size = if init == Init::Zeros { 0.02 } else { (shape[1..].iter().product::<usize>() as f32).powf(-0.5) };
         let values = numbers(shape.iter().product(), &mut random(name.bytes().map(u64::from).sum()));
         Some(Array::new(shape, values.iter().map(|value| value * size).collect::<Vec<_>>()))
@@ -152,5 +155,6 @@ pub fn sketched(sketch: &str) -> Options {
 }
 
 pub fn learn(houdini: &mut Houdini, name: &str, train: Examples, options: &Options) -> Learned {
-    houdini.learn(&Task::new(name, train, None, None).unwrap(), options, &|_| ()).unwrap()
+    let fitted = houdini.fit(&Task::new(name, train, None, None).unwrap(), options, &|_| ()).unwrap();
+    houdini.keep(fitted).unwrap()
 }

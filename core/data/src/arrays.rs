@@ -114,6 +114,14 @@ impl NdArray {
         })
     }
 
+    /// The array with its first two axes as one, if it has two.
+    pub fn merging_first_axes(mut self) -> Self {
+        if let [first, second, ..] = self.shape[..] {
+            self.shape.splice(..2, [first * second]);
+        }
+        self
+    }
+
     /// The array with its axes in the order `axes`.
     pub fn permuted(&self, axes: &[usize]) -> Self {
         let shape: Vec<usize> = axes.iter().map(|&axis| self.shape[axis]).collect();

@@ -5,7 +5,7 @@ use std::{ops::Range, path::Path, sync::Arc};
 use houdini_lang::{Adt, Grouping, Registry, Type};
 
 use crate::{
-    Arrays, DataError, Pool, Targets,
+    Arrays, DataError, NdArray, Pool, Targets,
     layer::{EDGE_FEATURES, Layer, OFFSETS, PREFIXES},
 };
 
@@ -35,8 +35,19 @@ impl<'a> Expected<'a> {
     }
 }
 
+/// What things are called in people's files. Each list is empty if they have no such names.
+#[derive(Clone, Debug, Default)]
+pub struct Names {
+    /// Each example's id.
+    pub examples: Vec<String>,
+    /// The name of the element at each position.
+    pub elements: Vec<String>,
+    /// Each example's group, which no split divides.
+    pub groups: Vec<String>,
+}
+
 /// Examples of one type, perhaps with targets. Everything in it has been checked.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Dataset {
     pub(crate) origin: String,
     pub(crate) pool: Arc<Pool>,
@@ -44,6 +55,8 @@ pub struct Dataset {
     /// Outermost first.
     pub(crate) layers: Vec<Layer>,
     pub(crate) targets: Option<Targets>,
+    pub(crate) names: Arc<Names>,
+    pub(crate) notes: Vec<String>,
 }
 
 impl Dataset {
@@ -77,9 +90,44 @@ impl Dataset {
         expected: Expected<'_>,
         registry: &Registry,
     ) -> Result<Self, DataError> {
-        let mut data = Self { origin: origin.into(), pool, index: Vec::new(), layers: Vec::new(), targets: None };
+        let mut data = Self {
+            origin: origin.into(),
+            pool,
+            index: Vec::new(),
+            layers: Vec::new(),
+            targets: None,
+            names: Arc::default(),
+            notes: Vec::new(),
+        };
         data.fill(arrays, expected, registry).map_err(|cause| DataError::new(origin, cause))?;
-        Ok(data)
+        if !expected.labelled {
+            return Ok(data);
+        }
+        let target = arrays.get("target").and_then(|target| target.ok_or_else(|| arrays.missing("target")));
+        data.with_targets(target.map_err(|cause| DataError::new(origin, cause))?, expected.output)
+    }
+
+    /// The examples with these targets, of the type `output` if that is stated. NaN is a target that is missing.
+    pub fn with_targets(self, target: &NdArray, output: Option<&Type>) -> Result<Self, DataError> {
+        let rows: Vec<usize> = (0..=self.layers.len()).map(|depth| self.span(0..self.len(), depth).len()).collect();
+        let targets =
+            Targets::read(target, &self.input(), &rows, output).map_err(|cause| DataError::new(&self.origin, cause))?;
+        Ok(Self { targets: Some(targets), ..self })
+    }
+
+    /// The examples with the names that their files give them, and notes on what the reader made of those files.
+    pub fn described(self, names: Names, notes: Vec<String>) -> Self {
+        Self { names: Arc::new(names), notes, ..self }
+    }
+
+    /// What things are called.
+    pub fn names(&self) -> &Arc<Names> {
+        &self.names
+    }
+
+    /// What the user should know of how the files were read, such as how many values were imputed.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 
     fn fill(&mut self, arrays: &Arrays, expected: Expected<'_>, registry: &Registry) -> Result<(), String> {
@@ -97,11 +145,15 @@ impl Dataset {
         if self.is_empty() {
             return Err("it holds no examples".into());
         }
-        if expected.labelled {
-            let target = arrays.get("target")?.ok_or_else(|| arrays.missing("target"))?;
-            let rows: Vec<usize> = (0..=self.layers.len()).map(|depth| self.span(0..self.len(), depth).len()).collect();
-            self.targets = Some(Targets::read(target, &found, &rows, expected.output)?);
+        let groups = arrays.indices("groups")?.unwrap_or_default();
+        if ![0, self.len()].contains(&groups.len()) {
+            return Err(format!(
+                "`groups` has {} rows, but needs one for each of the {} examples",
+                groups.len(),
+                self.len()
+            ));
         }
+        self.names = Arc::new(Names { groups: groups.iter().map(i64::to_string).collect(), ..Names::default() });
         Ok(())
     }
 
@@ -226,8 +278,10 @@ fn refuse_near_misses(arrays: &Arrays, labelled: bool, registry: &Registry) -> R
         [("indice", "index"), ("edgeindex", "edge"), ("edgeattr", "edgefeature"), ("edgeweight", "edgefeature")];
     let of_adts = registry.adts().flat_map(|adt| &adt.arrays).map(|spec| spec.name.as_str());
     let of_structures = of_adts.chain([EDGE_FEATURES]).filter(|_| arrays.has(OFFSETS));
-    let known =
-        ["index", OFFSETS, "outer_offsets"].into_iter().chain(labelled.then_some("target")).chain(of_structures);
+    let known = ["index", "groups", OFFSETS, "outer_offsets"]
+        .into_iter()
+        .chain(labelled.then_some("target"))
+        .chain(of_structures);
     let stem = |name: &str| {
         let stem = name.trim_end_matches('s').replace(['_', '-', ' '], "");
         SYNONYMS.iter().find(|(other, _)| *other == stem).map_or(stem, |&(_, usual)| usual.into())

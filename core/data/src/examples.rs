@@ -2,12 +2,15 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use houdini_lang::Type;
+use houdini_lang::{Atom, Type};
 
 use crate::{Batch, DataError, Dataset, Targets};
 
 /// A batch that is only run, not trained on, pads to at most this many places.
 const MAX_PADDED: usize = 1 << 14;
+
+/// A class is rare if it has less than this part of an even share: of two classes, and of more.
+const RARE: [f32; 2] = [0.6, 0.2];
 
 /// Some of a data set's examples, in some order. It is cheap to clone.
 #[derive(Clone, Debug)]
@@ -70,6 +73,30 @@ impl Examples {
     pub fn each_target(&self) -> impl Iterator<Item = &[f32]> {
         let (targets, depth) = (self.targets(), self.targets().depth());
         self.rows.iter().map(move |&row| targets.rows(self.data.span(row as usize..row as usize + 1, depth)))
+    }
+
+    /// How often each class, or false and true, is a target. It is empty for reals.
+    pub fn class_counts(&self) -> Vec<usize> {
+        let mut counts = match self.targets().atom() {
+            Atom::Real => return Vec::new(),
+            Atom::Bool => vec![0; 2],
+            _ => vec![0; self.targets().ty().width()],
+        };
+        self.each_target().flatten().filter(|class| !class.is_nan()).for_each(|&class| counts[class as usize] += 1);
+        counts
+    }
+
+    /// If a class is rare, how much each counts for in a loss: the inverse root of its share, with a mean of 1.
+    ///
+    /// Without it, never answering the rare class is hard to beat. Full balance would answer it far too often.
+    pub fn class_weights(&self) -> Option<Vec<f32>> {
+        let counts: Vec<f32> = self.class_counts().into_iter().map(|count| count as f32).collect();
+        let (total, present) = (counts.iter().sum::<f32>(), counts.iter().copied().filter(|&count| count > 0.0));
+        let is_rare = present
+            .clone()
+            .any(|count| count < RARE[usize::from(counts.len() > 2)] * total / present.clone().count() as f32);
+        let unit = total / present.map(f32::sqrt).sum::<f32>();
+        is_rare.then(|| counts.iter().map(|count| unit / count.max(1.0).sqrt()).collect())
     }
 
     /// The item at every position of every example.

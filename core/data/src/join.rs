@@ -31,6 +31,8 @@ impl Dataset {
             index: self.index.iter().copied().chain(other.index.iter().map(|item| item + first_item)).collect(),
             layers: self.layers.iter().zip(&other.layers).map(|(layer, more)| layer.join(more)).collect(),
             targets,
+            names: Arc::default(),
+            notes: Vec::new(),
         }
     }
 }

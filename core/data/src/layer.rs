@@ -26,6 +26,8 @@ pub(crate) struct StoredView {
 #[derive(Clone, Debug)]
 pub(crate) struct Layer {
     adt: String,
+    /// Whether the order of its elements means nothing.
+    pub unordered: bool,
     pub offsets: Vec<usize>,
     pub views: Vec<StoredView>,
     /// The width and values of the edge features.
@@ -47,6 +49,7 @@ impl Layer {
         };
         let mut layer = Self {
             adt: adt.name.clone(),
+            unordered: adt.unordered,
             offsets,
             views: adt.views().map(empty).collect(),
             edges: None,

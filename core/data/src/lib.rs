@@ -1,4 +1,4 @@
-//! Data for houdini: task files, arrays, pools of items, splits, batches and metrics.
+//! Data for houdini: arrays, pools of items, splits, batches and metrics.
 //!
 //! A [`Dataset`] is a [`Pool`] of distinct items, the item at each position, and the layers of
 //! structure that group positions into examples. [`Examples`] is a cheap selection from one.
@@ -21,11 +21,10 @@ mod split;
 mod tables;
 mod targets;
 mod task;
-mod task_file;
 
 pub use arrays::{Arrays, NdArray, Numbers};
 pub use batch::Batch;
-pub use dataset::{Dataset, Expected};
+pub use dataset::{Dataset, Expected, Names};
 pub use error::DataError;
 pub use examples::Examples;
 pub use instance::Instance;
@@ -34,5 +33,4 @@ pub use pool::Pool;
 pub use predictions::Predictions;
 pub use schema::{Columns, Feature, Picture, Schema};
 pub use targets::Targets;
-pub use task::Task;
-pub use task_file::{Trust, read_tasks};
+pub use task::{Splits, Task};

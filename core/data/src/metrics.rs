@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::Examples;
 
+/// With fewer examples than this, such as one large graph, the evidence is in their elements.
+const FEW_EXAMPLES: usize = 8;
+
 /// How good some predictions are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Metrics {
@@ -46,7 +49,7 @@ impl fmt::Display for Metrics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.rmse {
             Some(rmse) => write!(f, "rmse {}", Self::figure(rmse)),
-            None => write!(f, "error {:.2}%", 100.0 * self.headline()),
+            None => write!(f, "error {:.2}%, f1 {:.3}", 100.0 * self.headline(), self.f1.unwrap_or(f64::NAN)),
         }
     }
 }
@@ -56,7 +59,8 @@ impl fmt::Display for Metrics {
 pub struct Score {
     /// The figures to report.
     pub metrics: Metrics,
-    /// Each example's squared error; for probabilities this is the Brier score.
+    /// Each example's squared error, or each target's if there are few examples. For probabilities this is the
+    /// Brier score, with rare classes weighted as in training.
     pub losses: Vec<f64>,
 }
 
@@ -68,20 +72,20 @@ impl Score {
         let per_target = if atom == Atom::Class { targets.ty().width() } else { 1 };
         let mut answers = predicted.chunks_exact(per_target);
         let (mut losses, mut absolute, mut labels) = (Vec::with_capacity(examples.len()), 0.0, Vec::new());
+        let (weights, is_by_target) = (examples.class_weights(), examples.len() < FEW_EXAMPLES && targets.depth() > 0);
         for wanted in examples.each_target() {
-            let mut loss = 0.0;
-            for (&target, answer) in wanted.iter().zip(&mut answers) {
+            losses.extend((!is_by_target).then_some(0.0));
+            for (&target, answer) in wanted.iter().zip(&mut answers).filter(|(target, _)| !target.is_nan()) {
                 let ideal =
                     |class: usize| if atom == Atom::Class { f32::from(class == target as usize) } else { target };
-                loss += answer
-                    .iter()
-                    .enumerate()
-                    .map(|(class, &value)| f64::from(value - ideal(class)).powi(2))
-                    .sum::<f64>();
+                let loss: f64 =
+                    answer.iter().enumerate().map(|(class, &value)| f64::from(value - ideal(class)).powi(2)).sum();
+                losses.extend(is_by_target.then_some(0.0));
+                let last = losses.len() - 1;
+                losses[last] += loss * weights.as_ref().map_or(1.0, |weights| weights[target as usize].into());
                 absolute += f64::from(answer[0] - target).abs();
                 labels.push((decide(atom, answer) as i64, target as i64));
             }
-            losses.push(loss);
         }
         let count = labels.len().max(1) as f64;
         let error = labels.iter().filter(|(given, wanted)| given != wanted).count() as f64 / count;
@@ -101,13 +105,15 @@ impl Score {
     pub fn of_constant(train: &Examples, examples: &Examples) -> Self {
         let (width, is_class) = (train.targets().ty().width(), train.targets().atom() == Atom::Class);
         let per_row = if is_class { 1 } else { width };
-        let (mut sums, mut count) = (vec![0.0; width], 0usize);
-        for (at, &value) in train.each_target().flatten().enumerate() {
+        let (mut sums, mut counts, weights) = (vec![0.0; width], vec![0.0; per_row], train.class_weights());
+        for (at, &value) in train.each_target().flatten().enumerate().filter(|(_, value)| !value.is_nan()) {
             let (column, amount) = if is_class { (value as usize, 1.0) } else { (at % width, f64::from(value)) };
-            sums[column] += amount;
-            count += 1;
+            let weight = weights.as_ref().map_or(1.0, |weights| weights[value as usize].into());
+            sums[column] += weight * amount;
+            counts[at % per_row] += weight;
         }
-        let mean: Vec<f32> = sums.iter().map(|sum| (sum / (count / per_row).max(1) as f64) as f32).collect();
+        let mean: Vec<f32> =
+            sums.iter().zip(counts.iter().cycle()).map(|(sum, count)| (sum / f64::max(*count, 1e-9)) as f32).collect();
         Self::new(&mean.repeat(examples.each_target().map(<[f32]>::len).sum::<usize>() / per_row), examples)
     }
 

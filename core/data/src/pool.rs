@@ -27,7 +27,8 @@ impl Pool {
         if field == 0 { "items".into() } else { format!("items{}", field + 1) }
     }
 
-    pub(crate) fn take(arrays: &mut Arrays, stated: Option<&Type>) -> Result<Self, String> {
+    /// Takes `items`, and any further fields, out of `arrays`.
+    pub fn take(arrays: &mut Arrays, stated: Option<&Type>) -> Result<Self, String> {
         let stated = stated.map(Type::fields);
         let present = (1..).take_while(|&field| arrays.has(&Self::array_name(field))).count() + 1;
         let (mut types, mut fields) = (Vec::new(), Vec::<NdArray>::new());

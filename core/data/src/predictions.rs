@@ -1,43 +1,70 @@
 //! A program's answers, and the files that they are written to.
 
-use std::{
-    fs::File,
-    io::{self, Write},
-    path::Path,
-};
+use std::{fs::File, io, ops::Range, path::Path, sync::Arc};
 
 use houdini_lang::{Atom, Type};
 use serde::Serialize;
 
-use crate::{DataError, Examples, NdArray, metrics::decide};
+use crate::{DataError, Examples, Names, NdArray, metrics::decide};
 
 /// The answers for some examples: a row for each example, or for each element.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Predictions {
     /// The output type.
     #[serde(rename = "type")]
     pub ty: Type,
     /// The rows, flattened. A `bool` is a probability, and a `class` a distribution.
     pub values: Vec<f32>,
-    /// How many rows each example has.
+    /// The examples' ids. Those that have none get their numbers.
+    pub ids: Vec<String>,
+    /// The name of each class, or of false and true, if they have names.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub classes: Vec<String>,
+    /// Each example's rows in its data set.
     #[serde(skip)]
-    rows: Vec<usize>,
+    rows: Vec<Range<usize>>,
+    #[serde(skip)]
+    names: Arc<Names>,
 }
 
 impl Predictions {
     /// The answers `values`, of type `ty`, that a program gave for `examples`.
     pub fn new(ty: &Type, values: Vec<f32>, examples: &Examples) -> Self {
-        let rows = examples
-            .rows()
-            .iter()
-            .map(|&row| examples.data().span(row as usize..row as usize + 1, ty.layers().len()).len());
-        Self { ty: ty.clone(), values, rows: rows.collect() }
+        let (data, names, each) =
+            (examples.data(), examples.data().names().clone(), examples.rows().iter().map(|&row| row as usize));
+        let rows = each.clone().map(|row| data.span(row..row + 1, ty.layers().len())).collect();
+        let ids = each.map(|row| names.examples.get(row).cloned().unwrap_or_else(|| row.to_string())).collect();
+        Self { ty: ty.clone(), values, ids, classes: Vec::new(), rows, names }
+    }
+
+    /// The same answers with these class names, if there is one for each class.
+    pub fn named(mut self, classes: Vec<String>) -> Self {
+        if matches!(self.ty.tensors()[..], [(Atom::Class, &[count])] if count == classes.len())
+            || *self.ty.payload() == Type::bool() && classes.len() == 2
+        {
+            self.classes = classes;
+        }
+        self
+    }
+
+    /// What one row amounts to: its numbers, or the name of its class.
+    pub fn decision(&self, row: &[f32]) -> Vec<String> {
+        let atom = self.ty.tensors()[0].0;
+        let name = |answer: &[f32]| {
+            let class = decide(atom, answer) as usize;
+            self.classes.get(class).cloned().unwrap_or_else(|| class.to_string())
+        };
+        match atom {
+            Atom::Class => vec![name(row)],
+            Atom::Bool => row.chunks(1).map(name).collect(),
+            _ => row.iter().map(f32::to_string).collect(),
+        }
     }
 
     /// The values of each example in turn.
     pub fn each(&self) -> impl Iterator<Item = &[f32]> {
         let mut rest = &self.values[..];
-        self.rows.iter().map(move |rows| rest.split_off(..rows * self.ty.width()).unwrap_or_default())
+        self.rows.iter().map(move |rows| rest.split_off(..rows.len() * self.ty.width()).unwrap_or_default())
     }
 
     /// The first value that is not within 1e-4·(1+|x|) of its counterpart x, as two runtimes' answers must be.
@@ -76,31 +103,48 @@ impl Predictions {
     pub fn write_csv(&self, writer: impl io::Write) -> io::Result<()> {
         let (atom, width, per_element) = (self.ty.tensors()[0].0, self.ty.width(), !self.ty.is_flat());
         let columns = |name: &str, count: usize| {
-            (0..count).map(|at| if count == 1 { name.into() } else { format!("{name}_{at}") }).collect::<Vec<_>>()
+            let suffix = |at: usize| self.classes.get(at).cloned().unwrap_or_else(|| at.to_string());
+            (0..count)
+                .map(|at| if count == 1 { name.into() } else { format!("{name}_{}", suffix(at)) })
+                .collect::<Vec<_>>()
         };
-        let (decided, probabilities) = match atom {
-            Atom::Real | Atom::Token => (width, 0),
-            Atom::Bool => (width, width),
-            Atom::Class => (1, width),
-        };
-        let mut table = io::BufWriter::new(writer);
+        let (decided, probabilities) =
+            (if atom == Atom::Class { 1 } else { width }, if atom == Atom::Real { 0 } else { width });
+        let mut table = csv::Writer::from_writer(writer);
         let header = [
             columns("example", 1),
             columns("element", per_element.into()),
             columns("prediction", decided),
             columns("probability", probabilities),
         ];
-        writeln!(table, "{}", header.concat().join(","))?;
-        let places =
-            self.rows.iter().enumerate().flat_map(|(example, &rows)| (0..rows).map(move |element| [example, element]));
-        for (place, row) in places.zip(self.values.chunks_exact(width)) {
-            let labels =
-                row.chunks_exact(width / decided).filter(|_| atom != Atom::Real).map(|answer| decide(atom, answer));
-            let numbers = labels.chain(row.iter().copied()).map(|number| number.to_string());
-            let cells: Vec<String> =
-                place[..=usize::from(per_element)].iter().map(usize::to_string).chain(numbers).collect();
-            writeln!(table, "{}", cells.join(","))?;
+        // The writer's own error would hide a closed pipe.
+        let mut write = |cells: Vec<String>| {
+            table.write_record(cells.into_iter().map(as_text)).map_err(|error| match error.into_kind() {
+                csv::ErrorKind::Io(error) => error,
+                other => io::Error::other(format!("{other:?}")),
+            })
+        };
+        write(header.concat())?;
+        let places = self
+            .ids
+            .iter()
+            .zip(&self.rows)
+            .flat_map(|(id, rows)| rows.clone().enumerate().map(move |place| (id, place)));
+        for ((id, (rank, position)), row) in places.zip(self.values.chunks_exact(width)) {
+            let element =
+                per_element.then(|| self.names.elements.get(position).cloned().unwrap_or_else(|| rank.to_string()));
+            let numbers = row[..probabilities].iter().map(f32::to_string);
+            write(std::iter::once(id.clone()).chain(element).chain(self.decision(row)).chain(numbers).collect())?;
         }
         table.flush()
+    }
+}
+
+/// A spreadsheet would run a cell that starts like a formula. After an apostrophe, it shows it.
+fn as_text(cell: String) -> String {
+    if cell.starts_with(['=', '+', '-', '@', '\t', '\r']) && cell.parse::<f64>().is_err() {
+        format!("'{cell}")
+    } else {
+        cell
     }
 }

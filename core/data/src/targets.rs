@@ -12,7 +12,7 @@ const MAX_CLASSES: usize = 65_536;
 #[derive(Clone, Debug)]
 pub struct Targets {
     ty: Type,
-    /// A class is stored as its number.
+    /// A class is stored as its number, and a missing target as NaN.
     values: Vec<f32>,
     width: usize,
     whole: bool,
@@ -21,8 +21,12 @@ pub struct Targets {
 impl Targets {
     /// `rows` has the number of examples, then of elements at each depth of `input`.
     pub(crate) fn read(array: &NdArray, input: &Type, rows: &[usize], stated: Option<&Type>) -> Result<Self, String> {
-        let values = array.floats("target")?;
-        let whole = values.iter().all(|value| value.fract() == 0.0);
+        let values = match &array.numbers {
+            Numbers::Floats(values) if !values.iter().any(|value| value.is_infinite()) => values.clone(),
+            _ => array.floats("target")?,
+        };
+        let known = || values.iter().copied().filter(|value| !value.is_nan());
+        let whole = known().all(|value| value.fract() == 0.0);
         let stated = stated.cloned().map_or_else(|| infer(array, whole, input, rows), Ok)?;
         let depth = stated.layers().len();
         let (Type::Tensor(atom @ (Atom::Real | Atom::Bool | Atom::Class), shape), true) =
@@ -47,11 +51,13 @@ impl Targets {
                 array.shape, rows[depth]
             ));
         }
-        if values.is_empty() {
-            return Err("`target` is empty: no example has an element to answer for".into());
+        if known().next().is_none() {
+            return Err("there are no targets: each is missing, or no example has an element to answer for".into());
         }
         let limit = if *atom == Atom::Bool { 2 } else { shape.first().copied().unwrap_or(MAX_CLASSES) };
-        let unfit = |value: &f32| *atom != Atom::Real && (value.fract() != 0.0 || !(0.0..limit as f32).contains(value));
+        let unfit = |value: &f32| {
+            *atom != Atom::Real && !value.is_nan() && (value.fract() != 0.0 || !(0.0..limit as f32).contains(value))
+        };
         if let Some(at) = values.iter().position(unfit) {
             let hint = if *atom == Atom::Class {
                 "; if training lacks a class, state their number, as in output = \"class[10]\""
@@ -66,13 +72,19 @@ impl Targets {
                 limit - 1
             ));
         }
-        let payload = if shape.is_empty() { Type::class(count_classes(&values)?) } else { stated.payload().clone() };
+        let payload = if shape.is_empty() { Type::class(count_classes(known())?) } else { stated.payload().clone() };
         Ok(Self { ty: input.around(depth, payload), values, width, whole })
     }
 
     pub(crate) fn extend(&mut self, more: &Self) {
         self.values.extend(&more.values);
         self.whole &= more.whole;
+    }
+
+    /// The targets with those of every row that is not `kept` missing.
+    pub(crate) fn keeping(&self, kept: impl Fn(usize) -> bool) -> Self {
+        let masked = |(at, &value): (usize, &f32)| if kept(at / self.width) { value } else { f32::NAN };
+        Self { values: self.values.iter().enumerate().map(masked).collect(), ..self.clone() }
     }
 
     /// The output type.
@@ -95,15 +107,15 @@ impl Targets {
         self.whole
     }
 
-    /// The values of some rows. A class is its number.
+    /// The values of some rows. A class is its number, and a missing one is NaN.
     pub fn rows(&self, rows: Range<usize>) -> &[f32] {
         &self.values[rows.start * self.width..rows.end * self.width]
     }
 }
 
 /// Classes are numbered from 0, so labels that are really ids would make a huge and mostly unused output.
-fn count_classes(labels: &[f32]) -> Result<usize, String> {
-    let used: BTreeSet<usize> = labels.iter().map(|&label| label as usize).collect();
+fn count_classes(labels: impl Iterator<Item = f32>) -> Result<usize, String> {
+    let used: BTreeSet<usize> = labels.map(|label| label as usize).collect();
     let count = used.last().map_or(0, |last| last + 1).max(2);
     if count > 100.max(10 * used.len()) {
         return Err(format!(

@@ -1,6 +1,6 @@
 //! A named thing to learn.
 
-use std::path::PathBuf;
+use std::{collections::BTreeSet, path::PathBuf};
 
 use houdini_lang::{Choices, Type};
 use rand::{SeedableRng, seq::SliceRandom};
@@ -10,6 +10,17 @@ use crate::{DataError, Examples, Schema};
 
 const MAX_NAME: usize = 100;
 
+/// A task's examples, split for one seed.
+#[derive(Clone, Debug)]
+pub struct Splits {
+    /// Those to train on.
+    pub train: Examples,
+    /// Those to select on.
+    pub validation: Examples,
+    /// Those that only the winner is scored on.
+    pub test: Option<Examples>,
+}
+
 /// Labelled examples under a name.
 #[derive(Clone, Debug)]
 pub struct Task {
@@ -18,6 +29,12 @@ pub struct Task {
     validation: Option<Examples>,
     test: Option<Examples>,
     choices: Choices,
+    /// Without validation examples, the share of `train` that is set aside for them, in place of the usual one.
+    pub validation_share: Option<f64>,
+    /// Without test examples, the share of `train` that is set aside for them.
+    pub test_share: Option<f64>,
+    /// What the user should know of how its data was read.
+    pub notes: Vec<String>,
     /// The task file that it was read from.
     pub source: Option<PathBuf>,
     /// How its data's columns were read.
@@ -56,13 +73,31 @@ impl Task {
                 ));
             }
         }
-        if train.len() < 1 + usize::from(validation.is_none()) || train.items().next().is_none() {
+        let all = || std::iter::once(&train).chain(&validation).chain(&test);
+        let mut notes: Vec<String> = all().flat_map(|examples| examples.data().notes()).cloned().collect();
+        notes.extend(validation.iter().chain(&test).filter_map(|other| shared_groups(&train, other)));
+        let mut labelled = |examples| with_a_target(examples, &mut notes);
+        let (train, validation, test) = (labelled(train), validation.map(&mut labelled), test.map(&mut labelled));
+        if train.len() < 1 + usize::from(validation.is_none() && !train.is_one_structure())
+            || train.items().next().is_none()
+        {
             return Err(DataError::new(
                 train.data().origin(),
                 "there is too little to learn from: a task needs an item, and an example each to train and validate on",
             ));
         }
-        Ok(Self { name: name.into(), train, validation, test, choices: Choices::new(), source: None, schema: None })
+        Ok(Self {
+            name: name.into(),
+            train,
+            validation,
+            test,
+            choices: Choices::new(),
+            validation_share: None,
+            test_share: None,
+            notes,
+            source: None,
+            schema: None,
+        })
     }
 
     /// The task with some plugins switched on or off, or given settings.
@@ -91,9 +126,26 @@ impl Task {
         Type::function(self.train.data().input(), self.train.targets().ty().clone())
     }
 
-    /// The training and validation examples.
-    pub fn split(&self, seed: u64) -> (Examples, Examples) {
-        self.validation.clone().map_or_else(|| self.train.split(seed), |validation| (self.train.clone(), validation))
+    /// The training, validation and test examples.
+    pub fn split(&self, seed: u64) -> Splits {
+        let (train, test) = match (&self.test, self.test_share) {
+            (None, Some(share)) => {
+                let (rest, test) = self.train.hold_out(share, seed);
+                (rest, Some(test))
+            }
+            (test, _) => (self.train.clone(), test.clone()),
+        };
+        let (train, validation) = match &self.validation {
+            Some(validation) => (train, validation.clone()),
+            None => train.split(self.validation_share, seed),
+        };
+        Splits { train, validation, test }
+    }
+
+    /// The tasks of a cross-validation over its training examples: each tests on one fold, and learns from the rest.
+    pub fn folds(&self, count: usize, seed: u64) -> Vec<Self> {
+        let fold = |(train, test)| Self { train, test: Some(test), ..self.clone() };
+        self.train.folds(count, seed).into_iter().map(fold).collect()
     }
 
     /// The task with a random `percent` of its training and validation examples. A smaller share is part of a larger.
@@ -107,9 +159,35 @@ impl Task {
         };
         Self { train: share(&self.train), validation: self.validation.as_ref().map(share), ..self.clone() }
     }
+}
 
-    /// The test examples, if there are any.
-    pub fn test(&self) -> Option<&Examples> {
-        self.test.as_ref()
+/// The examples but for those whose every target is missing.
+fn with_a_target(examples: Examples, notes: &mut Vec<String>) -> Examples {
+    let (origin, missing) =
+        (examples.data().origin(), examples.each_target().flatten().filter(|target| target.is_nan()).count());
+    if missing == 0 {
+        return examples;
     }
+    notes.push(format!(
+        "{origin}: {missing} of {} targets are missing, and are neither trained on nor scored",
+        examples.each_target().flatten().count()
+    ));
+    let rows = examples
+        .rows()
+        .iter()
+        .zip(examples.each_target())
+        .filter(|(_, targets)| targets.iter().any(|target| !target.is_nan()));
+    examples.select(&rows.map(|(&row, _)| row).collect::<Vec<_>>())
+}
+
+fn shared_groups(train: &Examples, other: &Examples) -> Option<String> {
+    let groups = |examples: &Examples| -> BTreeSet<String> {
+        examples.rows().iter().filter_map(|&row| examples.data().names().groups.get(row as usize).cloned()).collect()
+    };
+    let shared: Vec<String> = groups(train).intersection(&groups(other)).cloned().collect();
+    let (origin, first) = (other.data().origin(), shared.first()?);
+    Some(format!(
+        "{origin}: {} group(s), such as {first:?}, are also in the training data, so its score may be too good",
+        shared.len()
+    ))
 }

@@ -25,6 +25,7 @@ pub(crate) struct Candidate {
     pub best: Option<Checkpoint>,
     /// Its best loss after each round.
     pub history: Vec<f64>,
+    pub curve: Vec<(usize, f64)>,
     pub steps: usize,
     /// Whether it was trained to the end of its schedule.
     pub finished: bool,
@@ -61,6 +62,7 @@ impl Candidate {
             job,
             best: None,
             history: Vec::new(),
+            curve: Vec::new(),
             tier: entry.tier,
             steps: 0,
             failure: None,

@@ -26,4 +26,4 @@ pub use outcome::{Outcome, SearchError, Stop, Tried};
 pub use problem::Problem;
 pub use search::search;
 pub use space::{Space, TooMany, count_untyped};
-pub use trainer::{Budget, Failure, Trainer};
+pub use trainer::{Budget, Deadline, Failure, Trainer};

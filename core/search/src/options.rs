@@ -1,6 +1,9 @@
 //! How a search is steered, and how it reports progress.
 
-use std::time::Duration;
+use std::{
+    sync::{Arc, atomic::AtomicBool},
+    time::Duration,
+};
 
 use houdini_data::Metrics;
 use houdini_lang::{Language, Program, Term, ir::Weights};
@@ -22,6 +25,8 @@ pub struct Options {
     pub target_error: Option<f64>,
     /// Where fresh modules start, in place of random weights, wherever a name and shape match.
     pub initial_weights: Weights,
+    /// Setting this, from any thread, ends the search with the best program so far.
+    pub interrupt: Arc<AtomicBool>,
 }
 
 /// Something that happened in a search.

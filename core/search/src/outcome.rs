@@ -21,6 +21,9 @@ pub enum SearchError {
     /// The time limit passed before any candidate was scored.
     #[error("the time ran out before any program was scored; allow more with --time")]
     NoTime,
+    /// It was interrupted before any candidate was scored.
+    #[error("interrupted before any program was scored")]
+    Interrupted,
 }
 
 /// Why a search stopped.
@@ -37,6 +40,8 @@ pub enum Stop {
     Exhausted,
     /// The time ran out.
     Time,
+    /// It was interrupted.
+    Interrupted,
 }
 
 impl fmt::Display for Stop {
@@ -47,6 +52,7 @@ impl fmt::Display for Stop {
             Self::LevelledOff => "gains levelled off",
             Self::Exhausted => "every program was tried",
             Self::Time => "the time ran out",
+            Self::Interrupted => "it was interrupted",
         })
     }
 }
@@ -64,6 +70,8 @@ pub struct Tried {
     pub finished: bool,
     /// Its best metrics on validation data.
     pub validation: Metrics,
+    /// Its RMSE or share of errors there, by the steps that it had trained for.
+    pub curve: Vec<(usize, f64)>,
 }
 
 /// The result of a search.

@@ -1,12 +1,10 @@
 //! Successive halving, counted in steps so that runs repeat.
 
-use std::time::Instant;
-
 use houdini_data::{Examples, Score};
 use houdini_lang::ir::Graph;
 
 use crate::{
-    Budget, Event, Failure, Job, Observer, Trainer,
+    Budget, Deadline, Event, Failure, Job, Observer, Trainer,
     candidate::{Candidate, Checkpoint},
     queue::Tier,
     select::Judge,
@@ -49,13 +47,13 @@ pub(crate) struct Track<'a> {
 
 impl Track<'_> {
     /// Races `field`. At least `places` of it reach the end, unless they cannot catch up with `bar`.
-    pub fn race(&mut self, field: &mut [Candidate], places: usize, bar: &Bar, deadline: Option<Instant>) {
+    pub fn race(&mut self, field: &mut [Candidate], places: usize, bar: &Bar, deadline: Deadline<'_>) {
         let mut running: Vec<&mut Candidate> = field.iter_mut().collect();
         for (round, divisor) in ROUNDS.into_iter().enumerate() {
             self.advance(&mut running, divisor, deadline);
             running.iter_mut().for_each(|candidate| candidate.history.push(candidate.loss()));
             running.retain(|candidate| candidate.job.is_some() && !candidate.finished);
-            if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            if deadline.has_passed() {
                 break;
             }
             running = self.survivors(running, places, bar, round);
@@ -63,7 +61,7 @@ impl Track<'_> {
         field.iter_mut().for_each(|candidate| candidate.job = None);
     }
 
-    fn advance(&mut self, running: &mut Vec<&mut Candidate>, divisor: usize, deadline: Option<Instant>) {
+    fn advance(&mut self, running: &mut Vec<&mut Candidate>, divisor: usize, deadline: Deadline<'_>) {
         let goal = |job: &Job| (job.recipe.steps / divisor).max(FEWEST_STEPS).min(job.recipe.steps);
         let mut due: Vec<&mut Candidate> = running
             .iter_mut()
@@ -97,7 +95,7 @@ impl Track<'_> {
         &mut self,
         jobs: &mut [(&mut Job, usize)],
         examples: &Examples,
-        deadline: Option<Instant>,
+        deadline: Deadline<'_>,
     ) -> Vec<Result<(), Failure>> {
         let observer = self.observer;
         observer(Event::Round {
@@ -130,6 +128,7 @@ impl Track<'_> {
                         steps: candidate.steps,
                         validation: score.metrics,
                     });
+                    candidate.curve.push((candidate.steps, score.metrics.headline()));
                     if !candidate.score().is_some_and(|earlier| self.judge.is_lower(earlier, &score)) {
                         let recipe = candidate.job.as_ref().map(|job| job.recipe);
                         candidate.best =

@@ -6,7 +6,7 @@ use houdini_data::Score;
 use houdini_lang::{Language, Scope, lower};
 
 use crate::{
-    Observer, Options, Outcome, Problem, SearchError, Stop, Trainer,
+    Deadline, Observer, Options, Outcome, Problem, SearchError, Stop, Trainer,
     candidate::Candidate,
     queue::{Entry, Queue, Tier},
     race::{Bar, Track},
@@ -49,7 +49,10 @@ pub fn search(
     trainer: &mut dyn Trainer,
     observer: &Observer<'_>,
 ) -> Result<Outcome, SearchError> {
-    let deadline = options.time.and_then(|time| Instant::now().checked_add(time));
+    let deadline = Deadline {
+        at: options.time.and_then(|time| Instant::now().checked_add(time)),
+        interrupt: Some(&options.interrupt),
+    };
     let Problem { train, validation, .. } = problem;
     let registry = problem.scope.registry.restricted_to(options.language);
     let scope = Scope::new(&registry, problem.scope.modules);
@@ -66,17 +69,24 @@ pub fn search(
     let stop = run.explore(deadline);
 
     let Run { standings, mut track, .. } = run;
-    let winner = standings.winner()?;
+    let winner =
+        standings.winner().map_err(|error| if deadline.is_interrupted() { SearchError::Interrupted } else { error })?;
+    let (found, may_go_on) = (winner.best.as_ref().ok_or(SearchError::NoTime)?, stop != Stop::TargetReached);
+    let is_noisy = standings.unexplained() > GOOD && may_go_on;
+    let smooths = is_noisy && winner.tier == Tier::Light && options.language == Language::Full;
+    let smoothed = smooths.then(|| track.smooth(winner, found, options.seed, deadline)).flatten();
+    let best = smoothed.as_ref().unwrap_or(found);
     // The examples that were set aside are worth training on if they hold whole sources, or much is left unexplained.
-    let needs_data = validation.effective_groups().is_some() || standings.unexplained() > GOOD;
-    let refitted =
-        (needs_data && stop != Stop::TargetReached).then(|| track.refit(winner, options.seed, deadline)).flatten();
+    let needs_data = validation.effective_groups().is_some() && may_go_on || is_noisy;
+    let refitted = needs_data.then(|| track.refit(winner, best, options.seed, deadline)).flatten();
+    let mut ranking = standings.ranking(winner);
+    ranking[0].validation = best.score.metrics;
     Ok(Outcome {
         term: winner.term.clone(),
         lowered: winner.lowered.clone(),
         refitted: refitted.is_some(),
-        weights: refitted.or_else(|| Some(winner.best.as_ref()?.weights.clone())).unwrap_or_default(),
-        ranking: standings.ranking(winner),
+        weights: refitted.unwrap_or_else(|| best.weights.clone()),
+        ranking,
         front: standings.front(),
         constant: constant.metrics,
         stop,
@@ -95,14 +105,14 @@ struct Run<'a, 't> {
 }
 
 impl Run<'_, '_> {
-    fn explore(&mut self, deadline: Option<Instant>) -> Stop {
+    fn explore(&mut self, deadline: Deadline<'_>) -> Stop {
         let kept_back =
             self.options.time.filter(|_| self.queue.has(Tier::Heavy)).unwrap_or_default().mul_f64(1.0 - CHEAP_SHARE);
         // Each tier has races of its own. Against frozen modules, fresh ones would lose every first round.
-        self.level_off(Tier::Light, deadline.map(|deadline| deadline - kept_back));
+        self.level_off(Tier::Light, Deadline { at: deadline.at.map(|at| at - kept_back), ..deadline });
         self.level_off(Tier::Heavy, deadline);
         self.climb(deadline);
-        while deadline.is_some() && !self.queue.is_empty() && self.must_stop(deadline).is_none() {
+        while deadline.at.is_some() && !self.queue.is_empty() && self.must_stop(deadline).is_none() {
             self.wave(Tier::Light, deadline);
             self.wave(Tier::Heavy, deadline);
             self.climb(deadline);
@@ -115,7 +125,7 @@ impl Run<'_, '_> {
         }
     }
 
-    fn level_off(&mut self, tier: Tier, deadline: Option<Instant>) {
+    fn level_off(&mut self, tier: Tier, deadline: Deadline<'_>) {
         let is_last_resort = tier == Tier::Heavy || !self.queue.has(Tier::Heavy);
         let mut fruitless = 0;
         while self.must_stop(deadline).is_none() {
@@ -135,7 +145,7 @@ impl Run<'_, '_> {
     }
 
     /// Races the next programs of a tier. A light wave first scores some that need no training.
-    fn wave(&mut self, tier: Tier, deadline: Option<Instant>) {
+    fn wave(&mut self, tier: Tier, deadline: Deadline<'_>) {
         if tier == Tier::Light {
             let mut frozen = self.next_candidates(Tier::Frozen);
             self.track.score(&mut frozen.iter_mut().collect::<Vec<_>>());
@@ -149,11 +159,11 @@ impl Run<'_, '_> {
     }
 
     /// Races variations on the program with the lowest loss, for as long as they lower it.
-    fn climb(&mut self, deadline: Option<Instant>) {
+    fn climb(&mut self, deadline: Deadline<'_>) {
         let may_vary = self.options.sketch.is_none() && self.options.language == Language::Full;
         while let Some(leader) = self.standings.leader().filter(|_| may_vary && self.must_stop(deadline).is_none()) {
             let (before, tier) = (leader.loss(), leader.tier.max(Tier::Light));
-            if deadline.is_none() && self.standings.unexplained() <= good_enough(tier) {
+            if deadline.at.is_none() && self.standings.unexplained() <= good_enough(tier) {
                 break;
             }
             let mut variations = self.queue.variations(&leader.term.clone(), tier).into_iter();
@@ -165,7 +175,7 @@ impl Run<'_, '_> {
         }
     }
 
-    fn race(&mut self, mut field: Vec<Candidate>, tier: Tier, deadline: Option<Instant>) {
+    fn race(&mut self, mut field: Vec<Candidate>, tier: Tier, deadline: Deadline<'_>) {
         let bar = self.standings.winner().ok().zip(self.standings.best()).map_or(Bar::NONE, |(winner, best)| Bar {
             complexity: winner.complexity,
             recurrence: winner.recurrence,
@@ -201,13 +211,15 @@ impl Run<'_, '_> {
         candidates
     }
 
-    fn must_stop(&self, deadline: Option<Instant>) -> Option<Stop> {
-        if self.standings.target_is_met() {
+    fn must_stop(&self, deadline: Deadline<'_>) -> Option<Stop> {
+        if deadline.is_interrupted() {
+            Some(Stop::Interrupted)
+        } else if self.standings.target_is_met() {
             Some(Stop::TargetReached)
         } else if self.standings.unexplained() <= EXACT {
             Some(Stop::Solved)
         } else {
-            deadline.is_some_and(|deadline| Instant::now() >= deadline).then_some(Stop::Time)
+            deadline.has_passed().then_some(Stop::Time)
         }
     }
 }

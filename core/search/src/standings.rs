@@ -93,6 +93,7 @@ fn describe(candidate: &Candidate) -> Tried {
         size: candidate.term.size(),
         steps: candidate.steps,
         finished: candidate.finished,
+        curve: candidate.curve.clone(),
         validation: candidate.score().map(|score| score.metrics).unwrap_or_default(),
     }
 }

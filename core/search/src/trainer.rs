@@ -1,6 +1,9 @@
 //! What a search needs of a back end.
 
-use std::time::Instant;
+use std::{
+    sync::atomic::{AtomicBool, Ordering},
+    time::Instant,
+};
 
 use houdini_data::Examples;
 use houdini_lang::ir::Graph;
@@ -12,11 +15,35 @@ use crate::Job;
 #[error("{0}")]
 pub struct Failure(pub String);
 
+/// When work must stop: at some time, or as soon as it is interrupted.
+#[derive(Clone, Copy, Debug)]
+pub struct Deadline<'a> {
+    /// The time, if there is one.
+    pub at: Option<Instant>,
+    /// Is set from outside.
+    pub interrupt: Option<&'a AtomicBool>,
+}
+
+impl Deadline<'_> {
+    /// No deadline.
+    pub const NEVER: Self = Self { at: None, interrupt: None };
+
+    /// Whether work was interrupted.
+    pub fn is_interrupted(self) -> bool {
+        self.interrupt.is_some_and(|flag| flag.load(Ordering::Relaxed))
+    }
+
+    /// Whether work must stop.
+    pub fn has_passed(self) -> bool {
+        self.is_interrupted() || self.at.is_some_and(|at| Instant::now() >= at)
+    }
+}
+
 /// When training must stop early, and who is told of each step.
 #[derive(Clone, Copy)]
 pub struct Budget<'a> {
     /// No step starts after this.
-    pub deadline: Option<Instant>,
+    pub deadline: Deadline<'a>,
     /// Called after each step, from any thread.
     pub on_step: &'a (dyn Fn() + Sync),
 }

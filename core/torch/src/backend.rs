@@ -2,7 +2,7 @@
 
 use houdini_data::{Batch, Examples};
 use houdini_lang::ir::{Graph, Id};
-use houdini_search::{Budget, Failure, Job, Trainer};
+use houdini_search::{Budget, Deadline, Failure, Job, Trainer};
 
 use crate::{
     DeviceError, Settings,
@@ -38,7 +38,8 @@ impl Torch {
 
     /// The training loss on all of `examples` at the job's weights, without dropout, and its gradient.
     pub fn gradient(&self, job: &mut Job, examples: &Examples) -> Result<(f32, Vec<f32>), Failure> {
-        let (graph, round) = (job.graph.clone(), self.round(examples, Budget { deadline: None, on_step: &|| () }));
+        let (graph, round) =
+            (job.graph.clone(), self.round(examples, Budget { deadline: Deadline::NEVER, on_step: &|| () }));
         let (loss, gradient) = Learner::new(&graph, job, &[], &round)?.gradient(&examples.batch(), Pass::default())?;
         Ok((convert::floats(&loss)[0], convert::floats(&gradient)))
     }
@@ -58,6 +59,7 @@ impl Torch {
         Round {
             examples,
             targets: Scales::of_targets(examples),
+            class_weights: examples.class_weights(),
             items: examples.data().pool().fields().iter().map(|_| Default::default()).collect(),
             budget,
             device: self.device,

@@ -1,6 +1,6 @@
 //! Measuring the scales and shifts of a program's `Calibrate` nodes, before it trains.
 
-use houdini_lang::ir::{Array, Calibration, Graph, Id, Op, Traits, Weights};
+use houdini_lang::ir::{Array, Calibration, Graph, Id, NO_LIMIT, Op, Traits, Weights};
 
 use crate::{convert, interpreter::Values, scales::Scales, train::Round};
 
@@ -19,12 +19,13 @@ impl<'a> Calibrator<'a> {
     /// Sets the scale and shift of the node `id`, unless they are frozen or already set.
     pub fn visit(&mut self, id: Id, values: &mut Values) {
         let node = &self.graph[id];
-        let (&[x, scale, shift], Op::Calibrate(direction)) = (&node.operands[..], &node.op) else { return };
+        let (&[x, scale, shift, ..], Op::Calibrate(direction)) = (&node.operands[..], &node.op) else { return };
         let (None, Some(data)) = (&values[scale], &values[x]) else { return };
         let columns = self.graph[scale].form.fixed_from(0).unwrap_or_default().iter().product();
         let uniform = |scale: f32| (vec![scale; columns], vec![0.0; columns]);
         let targets = &self.round.targets;
         let sample = || Scales::of_rows(columns, [convert::floats(data)].into_iter());
+        let mut limits = vec![NO_LIMIT; columns];
         let (scales, shifts) = match direction {
             Calibration::Input if self.ever_reads(scale, |traits| traits.recurrent) => uniform(1.0 / targets.unit()),
             // A sum over many elements starts far larger than what each module gives.
@@ -32,7 +33,10 @@ impl<'a> Calibrator<'a> {
                 uniform(1.0 / sample().unit().max(targets.unit()))
             }
             Calibration::Input => match self.input_behind(x).filter(|_| data.size()[1..] == [columns as i64]) {
-                Some(input) => standardise(self.round.items(input)),
+                Some(input) => {
+                    limits.clone_from(&self.round.items(input).limit);
+                    standardise(self.round.items(input))
+                }
                 // A network's features share one spread, so that a unit that is silent in the sample is not blown up.
                 None if self.traits[x].neural => standardise(&sample().pooled().divisible()),
                 None => standardise(&sample().divisible()),
@@ -43,7 +47,9 @@ impl<'a> Calibrator<'a> {
             Calibration::Output => uniform(targets.unit()),
         };
         let device = data.device();
-        for (parameter, numbers) in [(scale, scales), (shift, shifts)] {
+        for (parameter, numbers) in
+            [(scale, scales), (shift, shifts)].into_iter().chain(node.operands.get(3).map(|&limit| (limit, limits)))
+        {
             if let Op::Parameter { name, shape, .. } = &self.graph[parameter].op {
                 values[parameter] = Some(convert::tensor(&numbers, shape, device));
                 self.measured.insert(name.clone(), Array::new(shape, numbers));

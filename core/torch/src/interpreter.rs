@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use houdini_lang::ir::{Graph, Id, Op};
+use houdini_lang::ir::{Array, Graph, Id, NO_LIMIT, Op};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use tch::{Device, Kind, Tensor};
@@ -36,6 +36,8 @@ pub(crate) struct Interpreter<'g> {
     fed: Vec<Id>,
     /// Constants, and parameters once they are set.
     pub fixed: Values,
+    /// The limits of `Calibrate` nodes that limit nothing.
+    idle_limits: Vec<Id>,
 }
 
 impl<'g> Interpreter<'g> {
@@ -50,17 +52,24 @@ impl<'g> Interpreter<'g> {
             device,
             schedule: HashMap::new(),
             fed: Vec::new(),
+            idle_limits: Vec::new(),
             fixed: needed.iter().map(|_| None).collect(),
         };
         for id in (0..needed.len()).filter(|&id| needed[id]) {
             match &graph[id].op {
                 _ if is_fed(id) => this.fed.push(id),
-                Op::Constant(array) => this.fixed[id] = Some(convert::tensor(array.values(), array.shape(), device)),
+                Op::Constant(array) => this.fix(id, array),
                 Op::Parameter { .. } | Op::Loop { .. } => {}
                 _ => this.schedule.entry(graph[id].scope()).or_default().push(id),
             }
         }
         this
+    }
+
+    /// Sets a node to a value that training does not move.
+    pub fn fix(&mut self, id: Id, array: &Array) {
+        self.idle_limits.extend(array.values().iter().all(|&value| value == NO_LIMIT).then_some(id));
+        self.fixed[id] = Some(convert::tensor(array.values(), array.shape(), self.device));
     }
 
     pub fn graph(&self) -> &'g Graph {
@@ -120,6 +129,12 @@ impl Run<'_, '_> {
                     continue;
                 }
                 Op::ToFloat if self.pass.exact => self.value(node.operands[0]).to_kind(Kind::Double),
+                // Most features have no outliers, and limiting them would cost each step three more operations.
+                Op::Calibrate(_)
+                    if node.operands.get(3).is_some_and(|limit| interpreter.idle_limits.contains(limit)) =>
+                {
+                    ops::apply(&node.op, &[0, 1, 2].map(|operand| self.value(node.operands[operand])))
+                }
                 Op::Dropout(percent) => self.dropout(node.operands[0], *percent),
                 Op::Conv2d { .. } if self.pass.bf16 => {
                     let images = self.value(node.operands[0]).to_kind(Kind::BFloat16);

@@ -4,9 +4,9 @@ use houdini_lang::{
     Atom,
     ir::{Graph, Id, Op, Unary},
 };
-use tch::{Device, Kind, Reduction, Tensor};
+use tch::{Kind, Reduction, Tensor};
 
-use crate::scales::Scales;
+use crate::train::Round;
 
 /// Keeps the logarithm of a probability finite.
 const TINY: f64 = 1e-7;
@@ -18,28 +18,49 @@ pub(crate) struct Loss {
     pub node: Id,
     from_logits: bool,
     spread: Tensor,
+    class_weights: Option<Vec<f32>>,
 }
 
 impl Loss {
-    pub fn new(graph: &Graph, atom: Atom, targets: &Scales, device: Device) -> Self {
-        let output = graph.outputs()[0];
+    pub fn new(graph: &Graph, round: &Round<'_>) -> Self {
+        let (output, atom) = (graph.outputs()[0], round.examples.targets().atom());
         let from_logits =
             matches!((atom, &graph[output].op), (Atom::Bool, Op::Unary(Unary::Sigmoid)) | (Atom::Class, Op::Softmax));
-        let spread = Tensor::from_slice(&targets.spread).to_device(device);
-        Self { atom, node: if from_logits { graph[output].operands[0] } else { output }, from_logits, spread }
+        Self {
+            atom,
+            node: if from_logits { graph[output].operands[0] } else { output },
+            from_logits,
+            spread: Tensor::from_slice(&round.targets.spread).to_device(round.device),
+            class_weights: round.class_weights.clone(),
+        }
     }
 
+    /// The mean over the targets that are not missing.
     pub fn of(&self, value: &Tensor, targets: &[f32]) -> Tensor {
-        let targets = Tensor::from_slice(targets).to_device(value.device());
+        let tensor = |values: &[f32]| Tensor::from_slice(values).to_device(value.device());
+        let known = targets.iter().filter(|target| !target.is_nan()).count();
+        if known == targets.len() && self.class_weights.is_none() {
+            return self.each(value, &tensor(targets)).mean(None);
+        }
+        let weigh = |&target: &f32| match &self.class_weights {
+            _ if target.is_nan() => (0.0, 0.0),
+            Some(weights) => (target, weights[target as usize]),
+            None => (target, 1.0),
+        };
+        let (targets, weights): (Vec<f32>, Vec<f32>) = targets.iter().map(weigh).unzip();
+        self.each(value, &tensor(&targets)).flatten(0, -1).dot(&tensor(&weights)) / known.max(1) as f64
+    }
+
+    fn each(&self, value: &Tensor, targets: &Tensor) -> Tensor {
         match self.atom {
-            Atom::Real => ((value - targets.view_as(value)).flatten(1, -1) / &self.spread).square().mean(None),
+            Atom::Real => ((value - targets.view_as(value)).flatten(1, -1) / &self.spread).square(),
             Atom::Bool => {
                 let logits = if self.from_logits { value.shallow_clone() } else { value.logit(TINY) };
-                logits.binary_cross_entropy_with_logits::<Tensor>(&targets.view_as(value), None, None, Reduction::Mean)
+                logits.binary_cross_entropy_with_logits::<Tensor>(&targets.view_as(value), None, None, Reduction::None)
             }
             Atom::Class | Atom::Token => {
                 let logs = if self.from_logits { value.log_softmax(1, None) } else { (value + TINY).log() };
-                logs.nll_loss(&targets.to_kind(Kind::Int64))
+                logs.g_nll_loss::<Tensor>(&targets.to_kind(Kind::Int64), None, Reduction::None, -100)
             }
         }
     }

@@ -63,6 +63,9 @@ fn apply_exactly(op: &Op, operands: &[&Tensor]) -> Tensor {
         (Op::Unpad, [x, places]) => x.flatten(0, 1).index_select(0, places),
         (Op::SegmentReduce(reduction), [x, owners, like]) => segment_reduce(*reduction, x, owners, like),
         (Op::Calibrate(_), [x, scale, shift]) => shift.addcmul(x, scale),
+        (Op::Calibrate(_), [x, scale, shift, limit]) => {
+            shift.addcmul(x, scale).clamp_tensor(Some(&limit.neg()), Some(*limit))
+        }
         _ => unreachable!("{op:?} was verified, and is not a plain tensor operation"),
     }
 }

@@ -1,6 +1,6 @@
 //! One job's training loop.
 
-use std::{sync::OnceLock, time::Instant};
+use std::sync::OnceLock;
 
 use houdini_data::{Batch, Examples};
 use houdini_lang::ir::{Graph, Id, Op};
@@ -13,7 +13,7 @@ use crate::{
     calibrate::Calibrator,
     convert,
     feed::run_on,
-    interpreter::{Interpreter, Pass, Values},
+    interpreter::{Interpreter, Pass},
     loss::Loss,
     scales::Scales,
 };
@@ -22,6 +22,7 @@ use crate::{
 pub(crate) struct Round<'a> {
     pub examples: &'a Examples,
     pub targets: Scales,
+    pub class_weights: Option<Vec<f32>>,
     /// One for each field of an item.
     pub items: Vec<OnceLock<Scales>>,
     pub budget: Budget<'a>,
@@ -48,7 +49,7 @@ pub(crate) struct Learner<'a> {
 
 impl<'a> Learner<'a> {
     pub fn new(graph: &'a Graph, job: &mut Job, prefixes: &'a [Prefix], round: &Round<'_>) -> Result<Self, Failure> {
-        let loss = Loss::new(graph, round.examples.targets().atom(), &round.targets, round.device);
+        let loss = Loss::new(graph, round);
         let known: Vec<Id> = prefixes.iter().map(|prefix| prefix.node).collect();
         let mut interpreter = Interpreter::new(graph, loss.node, &known, round.device);
         let adam = Adam::load(job, round.device);
@@ -58,7 +59,9 @@ impl<'a> Learner<'a> {
             let window =
                 adam.weights.narrow(0, span.start as i64, span.len() as i64).view(convert::sizes(shape).as_slice());
             let parameter = window.detach().set_requires_grad(true);
-            set_parameter(graph, &mut interpreter.fixed, name, &parameter);
+            parameter_named(graph, name)
+                .into_iter()
+                .for_each(|id| interpreter.fixed[id] = Some(parameter.shallow_clone()));
             parameters.push(parameter);
         }
         if job.step == 0 && job.calibrated.is_empty() {
@@ -71,12 +74,7 @@ impl<'a> Learner<'a> {
             job.calibrated = calibrator.measured;
         }
         for (name, array) in &job.calibrated {
-            set_parameter(
-                graph,
-                &mut interpreter.fixed,
-                name,
-                &convert::tensor(array.values(), array.shape(), round.device),
-            );
+            parameter_named(graph, name).into_iter().for_each(|id| interpreter.fix(id, array));
         }
         Ok(Self { interpreter, prefixes, loss, adam, parameters })
     }
@@ -96,9 +94,7 @@ impl<'a> Learner<'a> {
 
     /// Takes a step on each of `batches`, or as many as the deadline allows.
     pub fn train(mut self, job: &mut Job, batches: &[Vec<u32>], round: &Round<'_>) -> Result<(), Failure> {
-        for rows in
-            batches.iter().take_while(|_| round.budget.deadline.is_none_or(|deadline| Instant::now() < deadline))
-        {
+        for rows in batches.iter().take_while(|_| !round.budget.deadline.has_passed()) {
             let pass = Pass { random: Some(job.random_at(job.step)), bf16: round.bf16, ..Pass::default() };
             let (_, gradient) = self.gradient(&Batch::new(round.examples.data(), rows), pass)?;
             self.adam.step(job, gradient);
@@ -110,10 +106,6 @@ impl<'a> Learner<'a> {
     }
 }
 
-fn set_parameter(graph: &Graph, values: &mut Values, wanted: &str, value: &Tensor) {
-    if let Some(id) =
-        graph.nodes().iter().position(|node| matches!(&node.op, Op::Parameter { name, .. } if name == wanted))
-    {
-        values[id] = Some(value.shallow_clone());
-    }
+fn parameter_named(graph: &Graph, wanted: &str) -> Option<Id> {
+    graph.nodes().iter().position(|node| matches!(&node.op, Op::Parameter { name, .. } if name == wanted))
 }

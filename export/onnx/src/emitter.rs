@@ -134,7 +134,7 @@ impl<'a> Wire<'a> {
 
     /// Its number of rows, as a shape of one axis.
     pub fn rows(&self) -> Self {
-        self.op("Shape", &[]).slice(0, 0, 1)
+        self.op_with("Shape", &[], vec![proto::int("end", 1)])
     }
 
     /// A tensor of this shape, filled with the one number in `value`.

@@ -119,10 +119,14 @@ impl<'a> Wire<'a> {
         self.at_least(value).op("Min", &[&self.number(value)])
     }
 
-    /// For each of `places`, which runs from 0, the run that it is in, where runs of these sizes lie end to end.
-    pub fn runs_at(&self, places: &Self) -> Self {
-        let ends = self.running_total();
-        places.all(0).add_at(&ends.less(&self.total()).or_padding(&ends), &self.all(1)).running_total()
+    /// For each place of `zeros`, the run that it is in, where runs of these sizes lie end to end.
+    pub fn runs_over(&self, zeros: &Self) -> Self {
+        let marks = zeros.then(0).op_with(
+            "ScatterElements",
+            &[&self.running_total(), &self.all(1)],
+            vec![proto::text("reduction", "add")],
+        );
+        marks.running_total().slice(0, 0, -1)
     }
 
     /// The indices that would sort this vector, and then its length. Equal numbers keep their order.

@@ -146,7 +146,7 @@ impl<'a> Layer<'a> {
         let width = (&(&levels.sizes.total() + used.plus(-1)) / used).at_least(1);
         let rows_of = (&(&levels.sizes + width.plus(-1)) / &width).op("Max", &[&rows_for_no_entries(&levels.sizes)]);
         let rows = rows_of.total().open_range();
-        let level = rows_of.runs_at(&rows);
+        let level = rows_of.runs_over(&rows.all(0));
         let done = &(&rows - rows_of.starts().at(&level)) * &width;
         let cut = Grouped {
             starts: &levels.starts.at(&level) + &done,

@@ -76,6 +76,9 @@ impl Writer<'_> {
                 scatter(Some(*reduction), &filled(reduction.identity()), owners, x)
             }
             (Op::Calibrate(_), [x, scale, shift]) => &(x * scale) + shift,
+            (Op::Calibrate(_), [x, scale, shift, limit]) => {
+                (&(x * scale) + shift).op("Min", &[limit]).op("Max", &[&limit.op("Neg", &[])])
+            }
             (op, _) => unreachable!("{op:?} is not a tensor operation of a frozen graph"),
         }
     }

@@ -6,7 +6,7 @@ use houdini_lang::{
     ir::{Dim, Kind, Table},
 };
 
-use crate::{emitter::Wire, inputs::Inputs};
+use crate::{emitter::Wire, inputs::Inputs, proto};
 
 /// A view as two vectors with a number for each entry.
 pub(crate) struct Entries<'a> {
@@ -63,6 +63,10 @@ impl<'a> Layer<'a> {
         }
     }
 
+    fn for_each_element(self, value: i64) -> Wire<'a> {
+        self.each_element().rows().fill(proto::int_tensor(&[1], &[value]))
+    }
+
     pub fn positions(self) -> Wire<'a> {
         self.each_element().rows().range()
     }
@@ -74,18 +78,17 @@ impl<'a> Layer<'a> {
     /// Each structure's size. Sizes that do not add up would give wrong answers, so they fail at a node that says why.
     pub fn lengths(self) -> Wire<'a> {
         let (lengths, out) = (self.each_structure(), self.inputs.out);
-        let excess = (&lengths.total() - self.positions().largest(-1).plus(1)).op("Abs", &[]);
+        let excess = (&lengths.op("ReduceSum", &[]) - self.for_each_element(1).op("ReduceSum", &[])).op("Abs", &[]);
         let check = self.inputs.prefixed(self.depth, "sizes_must_add_up_to_the_number_of_elements");
         if out.graph.borrow().node.iter().all(|node| node.output[0] != check) {
-            let (zeros, beyond) = (out.ints(&[0, 0]), excess.plus(1));
-            out.node("Gather", &[&zeros.name, &beyond.name], vec![check.clone()], Vec::new());
+            out.node("Gather", &[&out.ints(&[0]).name, &excess.name], vec![check.clone()], Vec::new());
         }
         &lengths + out.wire(&check)
     }
 
     /// The structure that each element is in.
     pub fn owners(self) -> Wire<'a> {
-        self.lengths().runs_at(&self.positions())
+        self.lengths().runs_over(&self.for_each_element(0))
     }
 
     /// For each element, the first and the last of its structure.

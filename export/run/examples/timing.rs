@@ -5,16 +5,14 @@
 use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
-use houdini_data::{Dataset, Examples, Expected};
-use houdini_run::{Model, Registry, Runtime};
+use houdini_run::{Model, Runtime};
 
 fn main() -> anyhow::Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [file, data] = &arguments[..] else { anyhow::bail!("give a model and a data file") };
     for &runtime in Runtime::value_variants() {
         let model = Model::open(file, runtime)?;
-        let examples =
-            Examples::from(Dataset::read(data.as_ref(), Expected::input_of(&model.card().ty), &Registry::linked()?)?);
+        let examples = model.read(data)?;
         let (begun, mut times) = (Instant::now(), Vec::new());
         while times.len() < 3 || begun.elapsed() < Duration::from_millis(500) {
             let start = Instant::now();

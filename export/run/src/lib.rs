@@ -29,7 +29,8 @@ use houdini_adts as _;
 pub use houdini_card::Card;
 pub use houdini_data::{Instance, Predictions};
 pub use houdini_lang::Registry;
+pub use houdini_read::Source;
 pub use model::Model;
 #[cfg(feature = "ort")]
 pub use ort_engine::ort_library;
-pub use output::{Output, exit_code};
+pub use output::{Data, Output, exit_code};

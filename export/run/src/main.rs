@@ -3,7 +3,7 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use clap::Parser;
-use houdini_run::{Model, Output, Runtime, exit_code};
+use houdini_run::{Data, Model, Output, Runtime, exit_code};
 
 /// Runs a model that `houdini export` wrote
 #[derive(Parser)]
@@ -11,8 +11,8 @@ use houdini_run::{Model, Output, Runtime, exit_code};
 struct Arguments {
     /// The .onnx file
     model: PathBuf,
-    /// An .npz file of examples
-    data: PathBuf,
+    #[command(flatten)]
+    data: Data,
     /// What runs the model
     #[arg(long, value_enum, default_value_t)]
     runtime: Runtime,
@@ -31,11 +31,7 @@ fn run(arguments: &Arguments) -> anyhow::Result<()> {
     for file in &arguments.plugin {
         model.registry_mut().load(file)?;
     }
-    let ty = model.card().ty.clone();
-    let examples =
-        houdini_data::Dataset::read(&arguments.data, houdini_data::Expected::input_of(&ty), model.registry_mut())?
-            .into();
-    arguments.output.emit(&model.predict(&examples)?, arguments.json)
+    arguments.output.run(&model, &arguments.data, arguments.json)
 }
 
 fn main() -> ExitCode {

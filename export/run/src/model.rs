@@ -6,7 +6,7 @@ use houdini_card::{Card, Fixed};
 use houdini_data::{Batch, Examples, Expected, Instance, Predictions};
 use houdini_lang::{Registry, Type};
 
-use crate::{Engine, RunError, Runtime, error::failed};
+use crate::{Engine, RunError, Runtime, Source, error::failed};
 
 /// How many numbers go into one call of the runtime.
 const NUMBERS_A_BATCH: usize = 128 * 1024;
@@ -44,6 +44,11 @@ impl Model {
         &mut self.registry
     }
 
+    /// Reads files in the way that the model's training data was read.
+    pub fn read(&self, source: impl Into<Source>) -> Result<Examples, RunError> {
+        Ok(source.into().read(self.card.schema.as_ref(), Expected::input_of(&self.card.ty), &self.registry)?)
+    }
+
     /// The model's answers for lists, graphs, trees or single items.
     pub fn run(&self, instances: &[Instance]) -> Result<Predictions, RunError> {
         self.predict(&Examples::of(instances, Expected::input_of(&self.card.ty), &self.registry)?)
@@ -51,7 +56,8 @@ impl Model {
 
     /// The model's answers for examples that have been read.
     pub fn predict(&self, examples: &Examples) -> Result<Predictions, RunError> {
-        self.output(0, self.card.ty.output(), examples)
+        let classes = self.card.schema.as_ref().map(|schema| schema.classes.clone()).unwrap_or_default();
+        self.output(0, self.card.ty.output(), examples).map(|predictions| predictions.named(classes))
     }
 
     /// The value at each element, of a model that was exported with `--elements`.

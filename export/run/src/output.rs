@@ -2,7 +2,27 @@
 
 use std::{io, path::PathBuf, process::ExitCode};
 
-use houdini_data::Predictions;
+use houdini_data::{Examples, Predictions};
+use houdini_read::Source;
+
+use crate::Model;
+
+/// Where examples come from.
+#[derive(Debug, clap::Args)]
+pub struct Data {
+    /// Examples, in the form of the training data: a file, a folder, or a task file that names them
+    data: PathBuf,
+    /// A table of edges, for graphs whose nodes are in a table
+    #[arg(long, value_name = "FILE")]
+    edges: Option<PathBuf>,
+}
+
+impl Data {
+    /// The files, with targets in another if one is given.
+    pub fn source(&self, targets: Option<PathBuf>) -> Source {
+        Source { items: self.data.clone(), targets, edges: self.edges.clone() }
+    }
+}
 
 /// Where predictions go.
 #[derive(Debug, clap::Args)]
@@ -10,11 +30,21 @@ pub struct Output {
     /// Write to a .csv or .npy file, in place of a table on standard output
     #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,
+    /// Give the value at each element, before they are combined, in place of the answers
+    #[arg(long)]
+    pub elements: bool,
 }
 
 impl Output {
-    /// Writes the file if one was named, and otherwise prints CSV or JSON.
-    pub fn emit(&self, predictions: &Predictions, json: bool) -> anyhow::Result<()> {
+    /// Runs a model on some data, and emits what was asked for.
+    pub fn run(&self, model: &Model, data: &Data, json: bool) -> anyhow::Result<()> {
+        let examples = model.read(data.source(None))?;
+        self.emit(&examples, &if self.elements { model.elements(&examples)? } else { model.predict(&examples)? }, json)
+    }
+
+    /// Writes the file if one was named, and otherwise prints CSV or JSON. Notes on the data go to standard error.
+    pub fn emit(&self, examples: &Examples, predictions: &Predictions, json: bool) -> anyhow::Result<()> {
+        examples.data().notes().iter().for_each(|note| eprintln!("note: {note}"));
         match &self.out {
             Some(path) => predictions.write(path)?,
             None if json => serde_json::to_writer(io::stdout().lock(), predictions).map_err(io::Error::from)?,

@@ -2,11 +2,13 @@
 
 use houdini_lang::{
     Context, Operator, Setting, Tensor, Type, Value,
-    dense::{activate, is_answer, is_image},
+    dense::{activate, features, is_answer, is_dense, is_image},
 };
 
 /// Stages are added until no side is longer, so that the dense layer stays small on large images.
 const LONGEST_SIDE: usize = 8;
+/// A few features would otherwise be lost among the thousand that come from the image.
+const BESIDE_AN_IMAGE: f32 = 4.0;
 
 /// A family whose `stages` turn an image into feature maps. They are given the channels of the first stage.
 pub fn family(name: &str, stages: fn(Tensor, usize) -> Tensor) -> Operator {
@@ -16,8 +18,11 @@ pub fn family(name: &str, stages: fn(Tensor, usize) -> Tensor) -> Operator {
         .setting(Setting::real("dropout", 0.25, 0.0..=0.9))
 }
 
+/// An image, alone or before other features.
 fn propose(inputs: &[Type], output: &Type) -> bool {
-    matches!(inputs, [Type::Tensor(_, shape)] if is_image(shape)) && is_answer(output)
+    let [input] = inputs else { return false };
+    let reads = |fields: &[&Type]| matches!(fields, [Type::Tensor(_, shape), rest @ ..] if is_image(shape) && rest.iter().copied().all(is_dense));
+    input.is_flat() && reads(&input.fields()) && is_answer(output)
 }
 
 /// The shorter side of some feature maps.
@@ -40,9 +45,16 @@ fn even_out(images: &Tensor) -> [Tensor; 3] {
 }
 
 fn network(cx: &Context, stages: fn(Tensor, usize) -> Tensor) -> Value {
-    let ([image, brightness, contrast], output) = (even_out(&cx.input(0).tensor()), cx.ty().output());
-    let maps = stages(image, cx.whole("channels"));
-    let trunk = Tensor::concat(&[maps, brightness, contrast]).linear("dense", cx.whole("hidden")).relu();
+    let (fields, output) = (cx.input(0).tensors(), cx.ty().output());
+    let [image, brightness, contrast] = even_out(&fields[0]);
+    let mut seen = vec![stages(image, cx.whole("channels")), brightness, contrast];
+    if fields.len() > 1 {
+        let types: Vec<Type> = cx.ty().inputs()[0].fields().into_iter().skip(1).cloned().collect();
+        seen.push(
+            features(&types, &fields[1..].iter().cloned().map(Value::from).collect::<Vec<_>>()) * BESIDE_AN_IMAGE,
+        );
+    }
+    let trunk = Tensor::concat(&seen).linear("dense", cx.whole("hidden")).relu();
     cx.share("trunk", Type::real(trunk.width()), trunk.clone());
     activate(&trunk.dropout((100.0 * cx.real("dropout")).round() as u8).linear("out", output.width()), output)
 }

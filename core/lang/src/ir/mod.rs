@@ -20,7 +20,7 @@ pub use array::{Array, Weights};
 pub use encoder::{Blob, Encoder};
 pub use form::{Dim, Form, Kind};
 pub use graph::{Graph, Id, IrError, Node};
-pub use op::{Binary, Calibration, Init, Layout, Op, Reduction, Side, Table, Unary};
+pub use op::{Binary, Calibration, Init, Layout, NO_LIMIT, Op, Reduction, Side, Table, Unary};
 
 /// The version of the serialised IR. It goes up when an op is added or changed.
 pub const VERSION: u32 = 2;

@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::{Array, Encoder, Form};
 use crate::Grouping;
 
+/// The limit of an [`Op::Calibrate`] that is to limit nothing.
+pub const NO_LIMIT: f32 = 1e30;
+
 /// A function of one number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the names are the usual ones")]
@@ -197,7 +200,8 @@ pub enum Op {
     Unpad,
     /// `x [entries, ..], owners, like`: reduces each group's rows. There are as many groups as `like` has rows.
     SegmentReduce(Reduction),
-    /// `x, scale, shift`: `x * scale + shift`, where training measures the last two before it starts.
+    /// `x, scale, shift` and perhaps `limit`: `x * scale + shift`, kept within ±`limit`. Training measures all but
+    /// the first before it starts.
     Calibrate(Calibration),
     /// `items`: what an imported network makes of each. It takes only a program's input, and passes no gradient.
     Encoder(Encoder),

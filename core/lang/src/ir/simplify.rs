@@ -1,10 +1,13 @@
 //! Doing ahead of time what a frozen graph would do on every run.
 
-use super::{Array, Binary, Graph, Id, IrError, Op, Unary};
+use super::{Array, Binary, Graph, Id, IrError, NO_LIMIT, Op, Reduction, Unary};
+
+/// A feature whose mean is more spreads from 0 than this would lose digits inside a layer's sums.
+const LARGEST_FOLDED_SHIFT: f32 = 8.0;
 
 impl Graph {
     /// A graph with the same answers, up to rounding: constants are folded, steps that change nothing are
-    /// dropped, and a scale or shift after a dense layer moves into its weights.
+    /// dropped, and a scale or shift beside a dense layer moves into its weights.
     pub fn simplified(&self) -> Result<Self, IrError> {
         let live = self.with_outputs(self.outputs())?;
         let mut uses = vec![0; live.nodes().len()];
@@ -50,6 +53,11 @@ fn simplify(graph: &mut Graph, op: &Op, operands: &[Id], is_sole_reader: bool) -
                 _ => return Ok(None),
             }
         }
+        (Op::Calibrate(_), &[x, scale, shift, limit]) if graph.uniform(limit) == Some(NO_LIMIT) => {
+            let unlimited = simplify(graph, op, &[x, scale, shift], is_sole_reader)?;
+            return unlimited.map_or_else(|| graph.add(op.clone(), &[x, scale, shift]), Ok).map(Some);
+        }
+        (Op::Linear, &[x, weight, bias]) => return before_layer(graph, x, weight, bias).transpose(),
         (Op::Calibrate(_), &[x, scale, shift])
             if graph.uniform(scale) == Some(1.0) && graph.uniform(shift) == Some(0.0) =>
         {
@@ -63,13 +71,45 @@ fn simplify(graph: &mut Graph, op: &Op, operands: &[Id], is_sole_reader: bool) -
     graph.add(Op::Linear, &[graph[x].operands[0], weight?, bias?]).map(Some)
 }
 
+/// A dense layer on `x`, with the scales and shifts of `x`'s parts moved into its weights, if there are any.
+fn before_layer(graph: &mut Graph, x: Id, weight: Id, bias: Id) -> Option<Result<Id, IrError>> {
+    let (weight, bias) = (graph.constant(weight)?.clone(), graph.constant(bias)?.clone());
+    let parts = if graph[x].op == Op::Concat { graph[x].operands.clone() } else { vec![x] };
+    let (mut raw, mut affine) = (Vec::new(), Vec::<(f32, f32)>::new());
+    for &part in &parts {
+        let width = graph[part].form.fixed_from(1)?[0];
+        let values = |id: Id| graph.constant(id).map(Array::values).filter(|values| values.len() == width);
+        let scaled = match (&graph[part].op, &graph[part].operands[..]) {
+            (Op::Calibrate(_), &[inner, scale, shift]) => values(scale).zip(values(shift)).map(|both| (inner, both)),
+            _ => None,
+        };
+        let scaled = scaled.filter(|(_, (_, shift))| shift.iter().all(|shift| shift.abs() <= LARGEST_FOLDED_SHIFT));
+        raw.push(scaled.map_or(part, |(inner, _)| inner));
+        affine.extend(
+            (0..width).map(|column| scaled.map_or((1.0, 0.0), |(_, (scale, shift))| (scale[column], shift[column]))),
+        );
+    }
+    let rows = || weight.values().chunks(affine.len().max(1)).map(|row| row.iter().zip(&affine));
+    let weights: Vec<f32> = rows().flatten().map(|(weight, (scale, _))| weight * scale).collect();
+    let biases: Vec<f32> = rows()
+        .zip(bias.values())
+        .map(|(row, bias)| bias + row.map(|(weight, (_, shift))| weight * shift).sum::<f32>())
+        .collect();
+    (raw != parts).then(|| {
+        let x = if let [only] = raw[..] { only } else { graph.add(Op::Concat, &raw)? };
+        let [weight, bias] = [Array::new(weight.shape(), weights), Array::new(bias.shape(), biases)]
+            .map(|array| graph.add(Op::Constant(array), &[]));
+        graph.add(Op::Linear, &[x, weight?, bias?])
+    })
+}
+
 /// The right operand with which a function changes nothing.
 fn neutral(function: Binary) -> f32 {
     match function {
         Binary::Add | Binary::Sub => 0.0,
         Binary::Mul | Binary::Div => 1.0,
-        Binary::Min => super::Reduction::Min.identity(),
-        Binary::Max => super::Reduction::Max.identity(),
+        Binary::Min => Reduction::Min.identity(),
+        Binary::Max => Reduction::Max.identity(),
     }
 }
 

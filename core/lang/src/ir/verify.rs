@@ -62,7 +62,9 @@ fn tensor_form(op: &Op, forms: &[&Form]) -> Option<Form> {
         }
         (Op::Unary(_) | Op::Dropout(0..100), [x]) if all_float(forms) => Some((*x).clone()),
         (Op::Binary(_), [_, _]) if all_float(forms) => broadcast(Kind::Float, forms),
-        (Op::Calibrate(_), [x, _, _]) if all_float(forms) => broadcast(Kind::Float, forms).filter(|form| form == *x),
+        (Op::Calibrate(_), [x, _, _] | [x, _, _, _]) if all_float(forms) => {
+            broadcast(Kind::Float, forms).filter(|form| form == *x)
+        }
         (Op::Less, [_, _]) if all_float(forms) => broadcast(Kind::Mask, forms),
         (Op::Present, [x]) if x.kind == Kind::Index => Some(Form::new(Kind::Mask, &x.dims, &[])),
         (Op::Select, [mask, _, _]) if mask.kind == Kind::Mask && all_float(&forms[1..]) => {

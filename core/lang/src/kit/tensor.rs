@@ -176,7 +176,7 @@ impl Tensor {
 
     /// Brings reals near 1, by a scale and shift that are measured on the training data and then stored.
     ///
-    /// Each column of a vector has its own. An image has one for all its pixels.
+    /// Each column of a vector has its own, and is clipped if it had outliers. An image has one for all its pixels.
     pub fn standardise(&self, name: &str) -> Self {
         self.calibrate(name, Calibration::Input)
     }
@@ -188,9 +188,11 @@ impl Tensor {
 
     fn calibrate(&self, name: &str, direction: Calibration) -> Self {
         let columns = if self.row_shape().len() == 1 { self.width() } else { 1 };
-        let [scale, shift] =
-            ["scale", "shift"].map(|part| self.parameter(&format!("{name}.{part}"), &[columns], Init::Calibrated));
-        self.apply(Op::Calibrate(direction), &[&scale, &shift])
+        let parts = &["scale", "shift", "limit"]
+            [..2 + usize::from(direction == Calibration::Input && self.row_shape().len() == 1)];
+        let parts: Vec<Self> =
+            parts.iter().map(|part| self.parameter(&format!("{name}.{part}"), &[columns], Init::Calibrated)).collect();
+        self.apply(Op::Calibrate(direction), &parts.iter().collect::<Vec<_>>())
     }
 }
 

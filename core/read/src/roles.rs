@@ -1,0 +1,106 @@
+//! Which column plays which part, where the task leaves it unsaid.
+
+use houdini_data::{Columns, DataError};
+
+use crate::{
+    formats::Tables,
+    table::{Column, GIVEN, Table},
+};
+
+/// The usual names of an edge's two ends.
+pub(crate) const ENDS: [[&str; 2]; 4] = [["from", "to"], ["source", "target"], ["src", "dst"], ["start", "end"]];
+
+pub(crate) fn ends_of(edges: &Table) -> Option<[&'static str; 2]> {
+    ENDS.into_iter().find(|ends| ends.iter().all(|end| edges.find(end).is_some()))
+}
+
+/// The table that has the targets, and their columns.
+pub(crate) fn target_columns<'a>(
+    tables: &'a Tables,
+    columns: &Columns,
+) -> Result<(&'a Table, Vec<&'a Column>), DataError> {
+    let either = || tables.targets.iter().chain([&tables.items]);
+    let given = |table: &'a Table| {
+        table.columns.iter().filter(|column| column.name.starts_with(&format!("{GIVEN}target"))).collect::<Vec<_>>()
+    };
+    if let Some(table) = either().find(|table| !given(table).is_empty()) {
+        return Ok((table, given(table)));
+    }
+    let first = tables.targets.as_ref().unwrap_or(&tables.items);
+    let name = columns
+        .target
+        .first()
+        .ok_or_else(|| first.error("it has no targets; name their column as `target` under [columns]"))?;
+    let table = either().find(|table| table.find(name).is_some()).unwrap_or(first);
+    Ok((table, columns.target.iter().map(|name| table.column(name)).collect::<Result<_, _>>()?))
+}
+
+/// The columns of a table that play none of the parts that are named.
+fn unclaimed(table: &Table, named: &[&Option<String>], more: &[&[String]]) -> Vec<String> {
+    let claimed: Vec<&String> = named.iter().copied().flatten().chain(more.iter().copied().flatten()).collect();
+    table
+        .own_columns()
+        .filter(|column| !claimed.iter().any(|name| column.is_called(name)))
+        .map(|column| column.name.clone())
+        .collect()
+}
+
+/// The task's columns, with every default filled in from the training data.
+pub(crate) fn resolve(mut columns: Columns, tables: &Tables) -> Result<Columns, DataError> {
+    let items = &tables.items;
+    let all = || [Some(items), tables.targets.as_ref(), tables.edges.as_ref()].into_iter().flatten();
+    // A misspelled name would otherwise leave its column among the features.
+    for name in columns.ignore.iter().chain(&columns.categorical).chain(&columns.group).chain(&columns.root) {
+        all().find(|table| table.find(name).is_some()).map_or_else(|| items.column(name).map(drop), |_| Ok(()))?;
+    }
+    if let Some(targets) =
+        tables.targets.as_ref().filter(|targets| columns.example.is_none() && targets.find("@example").is_none())
+    {
+        let mut keys =
+            unclaimed(targets, &[&columns.order, &columns.node, &columns.group], &[&columns.target, &columns.ignore]);
+        if items.find("@example").is_some() {
+            keys.truncate(1)
+        } else {
+            keys.retain(|key| items.find(key).is_some())
+        }
+        if keys.len() > 1 {
+            return Err(targets.error(format!(
+                "any of [{}] could join it to {}; name one as `example` under [columns]",
+                keys.join(", "),
+                items.origin
+            )));
+        }
+        columns.example = keys.pop();
+    }
+    let Columns { example, order, group, node, parent, root, image, ignore, .. } = &columns.clone();
+    let parts = [example, order, group, node, parent, root, image];
+    if columns.target.is_empty() {
+        let left = unclaimed(tables.targets.as_ref().unwrap_or(items), &parts, &[ignore]);
+        let is_it = |name: &String| {
+            left.len() == 1 && tables.targets.is_some() || ["target", "label"].contains(&name.to_lowercase().as_str())
+        };
+        columns.target = left.iter().find(|name| is_it(name)).cloned().into_iter().collect();
+    }
+    // A folder's images, or a named column of them, are enough. Other columns are features only on request.
+    let features = if image.is_some() { Vec::new() } else { unclaimed(items, &parts, &[ignore, &columns.target]) };
+    if let Some(leak) = columns
+        .features
+        .iter()
+        .flatten()
+        .find(|name| columns.target.iter().any(|target| target.eq_ignore_ascii_case(name)))
+    {
+        return Err(items.error(format!("`{leak}` is both a feature and the target")));
+    }
+    columns.features.get_or_insert(features);
+    if let Some(edges) = &tables.edges {
+        if let (None, None, None) = (&columns.from, &columns.to, edges.find("@from")) {
+            let ends = ends_of(edges)
+                .ok_or_else(|| edges.error("name the columns of an edge's ends as `from` and `to` under [columns]"))?;
+            [columns.from, columns.to] = ends.map(|end| Some(end.into()));
+        }
+        let features =
+            unclaimed(edges, &[&columns.example, &columns.from, &columns.to, &columns.group], &[&columns.ignore]);
+        columns.edge_features.get_or_insert(features);
+    }
+    Ok(columns)
+}
