@@ -54,8 +54,8 @@ def generate(kind: str, count: int, size: int) -> Arrays:
 
 def save(path: Path, arrays: Arrays) -> None:
     offsets = np.concatenate([[0], np.cumsum(arrays["lengths"])])
-    contents: dict[str, Any] = {"offsets": offsets, "target": np.add.reduceat(arrays["items"][:, 0], offsets[:-1])}
-    np.savez(path, **arrays, **contents)
+    contents: dict[str, Any] = {"offsets": offsets, **arrays}
+    np.savez(path, target=np.add.reduceat(arrays["items"][:, 0], offsets[:-1]), **contents)
 
 
 def eager(file: Path) -> Module:
@@ -72,7 +72,7 @@ def eager(file: Path) -> Module:
             else:
                 expression = EXPRESSIONS.get(name) or EXPRESSIONS[str(detail)]
                 lines.append(f"v{at} = " + expression.format(*(f"v{operand}" for operand in operands)))
-    exec(f"def module(*inputs): {'; '.join(lines)}; return v{at}", names)
+    exec(f"def module(*inputs): {'; '.join(lines)}; return v{at}", names)  # noqa: S102
     module: Module = names["module"]
     return module
 
@@ -85,7 +85,9 @@ def run_list(each: Module, head: Module, items: torch.Tensor, lengths: torch.Ten
     return head(total(each(items), lengths))
 
 
-def run_graph(message: Module, head: Module, items: torch.Tensor, lengths: torch.Tensor, edges: torch.Tensor) -> torch.Tensor:
+def run_graph(
+    message: Module, head: Module, items: torch.Tensor, lengths: torch.Tensor, edges: torch.Tensor
+) -> torch.Tensor:
     sources, targets = edges.unbind(1)
     messages = message(items.index_select(0, sources), items.index_select(0, targets))
     return head(total(message(items, items).index_add_(0, targets, messages), lengths))
@@ -119,11 +121,13 @@ def seconds(run: Callable[[], object]) -> float:
 
 def measure(kind: str, folder: Path) -> None:
     def command(program: str, *arguments: str) -> str:
-        return subprocess.run([RELEASE / program, *arguments], cwd=folder, check=True, capture_output=True, text=True).stdout
+        return subprocess.run(
+            [RELEASE / program, *arguments], cwd=folder, check=True, capture_output=True, text=True
+        ).stdout
 
     save(folder / "data.npz", generate(kind, 200, 5))
     (folder / "task.toml").write_text('name = "model"\ntrain = "data.npz"')
-    command("houdini", "learn", "task.toml", "--sketch", PROGRAMS[kind], "--steps", "100")
+    command("houdini", "learn", "task.toml", "--sketch", PROGRAMS[kind], "--steps", "100", "--no-baseline")
     command("houdini", "export", "model", "--out", "model.onnx")
     records = tomllib.loads((folder / "houdini-library/library.toml").read_text())["task"][0]["module"][1:]
     modules = [eager(folder / f"houdini-library/objects/{record['object']}.safetensors") for record in records]
@@ -135,10 +139,14 @@ def measure(kind: str, folder: Path) -> None:
         in_ort = partial(session.run, None, arrays)
         np.testing.assert_allclose(in_ort()[0], in_torch(), rtol=1e-3, atol=1e-3 * size)
         save(folder / "data.npz", arrays)
-        from_rust = [float(line.split()[1]) for line in command("examples/timing", "model.onnx", "data.npz").splitlines()]
+        from_rust = [
+            float(line.split()[1]) for line in command("examples/timing", "model.onnx", "data.npz").splitlines()
+        ]
         times = [seconds(in_torch), seconds(in_ort), *from_rust]
         cells = [f"{1e3 * taken:.3g}" if taken < 1 else f"{1e3 * taken:,.0f}" for taken in times]
-        print(f"| {kind} | {count} | {size:,} | {' | '.join(cells)} | {times[0] / times[1]:.1f} | {times[0] / times[2]:.1f} |")
+        print(
+            f"| {kind} | {count} | {size:,} | {' | '.join(cells)} | {times[0] / times[1]:.1f} | {times[0] / times[2]:.1f} |"
+        )
 
 
 def main() -> None:

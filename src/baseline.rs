@@ -127,7 +127,7 @@ impl Houdini {
         observer: &Observer<'_>,
     ) -> Result<CrossValidation, Error> {
         let tasks = task.folds(folds, options.seed);
-        if folds < 2 || tasks.len() < folds || tasks.iter().any(|task| task.split(options.seed).train.is_empty()) {
+        if folds < 2 || tasks.len() < folds || tasks.iter().any(|task| task.checked_split(options.seed).is_err()) {
             return Err(Error::Module(
                 task.name().into(),
                 format!("its examples or groups cannot be split into {folds} folds"),

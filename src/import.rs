@@ -25,6 +25,12 @@ impl Houdini {
     ) -> Result<(Module, Preparation), Error> {
         let failed = |cause: String| DataError::at(path, cause);
         Task::check_name(name).map_err(|cause| failed(format!("{cause}; choose one with --name")))?;
+        if self.library.tasks().any(|task| task.name == name && !task.validation.is_empty()) {
+            return Err(failed(format!(
+                "the library has a learned task called `{name}`; choose another name with --name"
+            ))
+            .into());
+        }
         let imported = import(path, preparation).map_err(failed)?;
         let origin = path.display().to_string();
         let [ort, tract] = [Runtime::Ort, Runtime::Tract].map(|runtime| runtime.load(&origin, &imported.model));

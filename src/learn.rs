@@ -99,7 +99,7 @@ impl Houdini {
         // An earlier version of this task has seen the validation data, and would win unfairly.
         let modules = self.modules_for(options.sketch.as_ref(), task.name(), Some(&task.ty()))?;
         let winners: Vec<Program> = self.library.tasks().map(|task| task.frozen.parse()).collect::<Result<_, _>>()?;
-        let Splits { train, validation, test } = task.split(options.seed);
+        let Splits { train, validation, test } = task.checked_split(options.seed)?;
         let registry = self.registry.configured(task.choices())?;
         let problem = Problem {
             scope: Scope::new(&registry, &modules),

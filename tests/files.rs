@@ -116,6 +116,71 @@ fn each_fault_is_named_by_file_and_row() {
 }
 
 #[test]
+fn what_could_be_misread_is_refused() {
+    let table = |header: &str, row: &dyn Fn(usize) -> String| {
+        format!("{header}\n{}", (0..30).map(|at| row(at) + "\n").collect::<String>())
+    };
+    let refused = |text: String, rest: &str, parts: &[&str]| {
+        let files = [
+            ("t.csv", text.as_bytes()),
+            ("y.csv", &table("sample_id,y", &|at| format!("{},0.5", 29 - at)).into_bytes()),
+        ];
+        assert_mentions(read(&files, &format!("columns.target = 'y'\n{rest}")).unwrap_err(), parts);
+    };
+    let alone = "train = 't.csv'";
+    refused(
+        table("x,y,note", &|at| format!("1,0.5,{}big", if at == 4 { "\"" } else { "" })),
+        alone,
+        &["t.csv, row 6", "quote"],
+    );
+    refused(
+        table("sample,x", &|at| format!("{at},1")),
+        "train = { items = 't.csv', targets = 'y.csv' }",
+        &["y.csv", "nothing joins"],
+    );
+    refused(table("t,y", &|at| format!("{},0.5", 1_700_000_000 + at)), alone, &["`t`", "7 digits"]);
+    refused(table("x,y", &|at| format!("{at}.5 kg,0.5")), alone, &["`x`", "plain numbers"]);
+    refused(table("x,y", &|at| format!("1,{at}.5%")), alone, &["row 2", "not a number"]);
+    refused(table("x;y", &|at| format!("{}.234;0,5", at + 1)), alone, &["row 2", "decimals or thousands"]);
+    refused(
+        table("x,y", &|at| format!("1,{}", at as i32 % 3 - 1)),
+        "output = 'bool'\ntrain = 't.csv'",
+        &["row 2", "\"-1\""],
+    );
+    let months = table("id,month,x,y", &|at| format!("{},{},1,0.5", at / 2, ["Jan", "Feb"][at % 2]));
+    refused(months, "train = 't.csv'\ncolumns.order = 'month'", &["row 3", "\"Feb\" has no sure place"]);
+    let twice = b"{\"id\": 1, \"items\": [1], \"target\": 0.5}\n{\"id\": 1, \"items\": [2], \"target\": 0.5}";
+    assert_mentions(read(&[("t.jsonl", twice)], "train = 't.jsonl'").unwrap_err(), &["t.jsonl, row 2", "duplicate"]);
+    let series =
+        [("a.ts", &b"@classLabel true a b\n@data\n1:a\n2:b"[..]), ("b.ts", b"@classLabel true a b\n@data\n1:2:a")];
+    assert_mentions(read(&series, "train = 'a.ts'\ntest = 'b.ts'").unwrap_err(), &["b.ts", "1 more number"]);
+}
+
+#[test]
+fn times_sort_by_their_fractions_and_lists_and_edges_may_all_be_empty() {
+    let times = b"# id,t,x,y\na,10:00:00.5,2,0.5\na,10:00:00.25,1,0.5\nid,t,x,y\na,9:59:59,0,0.5\nb,10:00:00,3,0.5";
+    assert_eq!(
+        contents(&read(&[("t.csv", times)], "train = 't.csv'\ncolumns = { order = 't', target = 'y' }").unwrap()).1,
+        [0., 1., 2., 3.]
+    );
+    let graph =
+        "{\"items\": [[1, 2], [3, 4]], \"edges\": [[0, 1]], \"edge_features\": [2], \"target\": 0.5}\n".repeat(2);
+    let files = [("a.jsonl", graph.as_bytes()), ("b.jsonl", b"{\"items\": [], \"edges\": [], \"target\": 0.5}")];
+    assert_eq!(read(&files, "train = 'a.jsonl'\ntest = 'b.jsonl'").unwrap().split(0).test.unwrap().items().count(), 0);
+}
+
+#[test]
+fn a_sixteen_bit_image_keeps_the_bits_that_its_camera_uses() {
+    let project = Project::new();
+    for (name, value) in [("dim/a/1.png", 160u16), ("dim/b/1.png", 4_095)] {
+        project.write(name, "");
+        image::ImageBuffer::from_pixel(8, 8, Luma([value])).save(project.path(name)).unwrap();
+    }
+    let pixels = contents(&read_in(&project, "train = 'dim'").unwrap()).1;
+    assert_eq!((pixels[0], pixels[64]), (10.0, 255.0));
+}
+
+#[test]
 fn a_missing_feature_is_imputed_and_counted_or_else_refused_and_a_missing_target_is_masked() {
     let gaps = FRAMES.replace("2.5", "NA");
     let task = lists(&gaps, &LABELS.replace("12,low", "12,")).unwrap();

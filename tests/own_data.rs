@@ -66,7 +66,7 @@ fn tables_go_from_a_drafted_task_to_named_predictions_a_report_and_a_model() {
         !page.contains("<b>fast") && !page.contains("<i>speed") && !page.contains("http:") && !page.contains("https:")
     );
 
-    project.write("new.csv", "pose,<I>SPEED,frame,clip\nsit,9.5,1,=1+1\nrun,1,0,=1+1\nwalk,2,0,007");
+    project.write("new.csv", "pose,<I>SPEED,frame,clip\nsit,9.5,1,=1+1\nrun,1,0,=1+1\nsit,1,2,=1+1\nsit,2,0,007\nwalk,1,1,007\nsit,1,2,007");
     project.text("export data --out model.onnx --elements");
     for program in ["data", "model.onnx"] {
         let table = project.text(&format!("predict {program} new.csv"));
@@ -81,6 +81,7 @@ fn tables_go_from_a_drafted_task_to_named_predictions_a_report_and_a_model() {
         );
     }
     assert!(project.json("eval data data/frames.csv --targets data/clips.csv")["error"].as_f64() < Some(0.02));
+    project.assert_refuses("predict data new.csv --out ./new.csv", &["this is the data"]);
     assert_mentions(project.text("completions bash"), &["inspect", "--report"]);
 }
 
@@ -169,7 +170,7 @@ fn an_interrupt_keeps_the_best_program_so_far() {
     project.text("init data");
     let mut learning = Command::new(env!("CARGO_BIN_EXE_houdini"));
     learning
-        .args(["learn", "data.toml", "data.toml", "--time", "10m", "--steps", "100000", "-v", "--json"])
+        .args(["learn", "data.toml", "data.toml", "--time", "10m", "--steps", "2000", "-v", "--json"])
         .current_dir(project.path(""));
     let mut learning = learning.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut progress = BufReader::new(learning.stderr.take().unwrap()).lines().map(Result::unwrap);

@@ -24,9 +24,15 @@ def check(kind: str, sketch: str, folder: Path) -> None:
     if kind == "list":
         np.savez(folder / "data.npz", items=ITEMS[:4], offsets=[0, 3, 4], target=[0.5, 2.5])
     else:
-        np.savez(folder / "data.npz", items=ITEMS, offsets=[0, 3, 5], edges=[[0, 1], [1, 2], [2, 0], [4, 3]], target=[0.5, 2.5])
+        np.savez(
+            folder / "data.npz",
+            items=ITEMS,
+            offsets=[0, 3, 5],
+            edges=[[0, 1], [1, 2], [2, 0], [4, 3]],
+            target=[0.5, 2.5],
+        )
     (folder / "task.toml").write_text('name = "model"\ntrain = "data.npz"')
-    run(RELEASE / "houdini", "learn", "task.toml", "--sketch", sketch, "--steps", "5")
+    run(RELEASE / "houdini", "learn", "task.toml", "--sketch", sketch, "--steps", "5", "--no-baseline")
     run(RELEASE / "houdini", "export", "model", "--out", "model.onnx")
     onnx.checker.check_model(folder / "model.onnx", full_check=True)
     expected = json.loads(run(RELEASE / "houdini", "predict", "model", "data.npz", "--json"))["values"]

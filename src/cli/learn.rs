@@ -107,6 +107,7 @@ impl Learn {
         let mut houdini = global.open_with(self.search.settings())?;
         // Every file is read and checked first, so that a fault in the last does not come after an hour's training.
         let tasks = self.files.read(&mut houdini)?;
+        tasks.iter().try_for_each(|task| task.checked_split(options.seed).map(drop))?;
         houdini.library().check_writable()?;
         if let Some(path) = &self.report {
             ensure!(

@@ -67,11 +67,12 @@ impl Predict {
                 "{}: an exported model runs in ort or tract; to use torch, give the task's name",
                 self.name
             );
+            self.output.check(&self.data)?;
             let program =
                 if self.output.elements { houdini.elements(&self.name)? } else { houdini.program(&self.name)? };
             let examples = houdini.read_data(&self.name, self.data.source(None), false)?;
-            let classes = houdini.schema(&self.name)?.filter(|_| !self.output.elements).unwrap_or_default().classes;
-            return self.output.emit(&examples, &houdini.predict(&program, &examples)?.named(classes), global.json);
+            let schema = houdini.schema(&self.name)?.filter(|_| !self.output.elements).unwrap_or_default();
+            return self.output.emit(&examples, &houdini.predict(&program, &examples)?.named(&schema), global.json);
         }
         let runtime = if runtime == Runtime::Ort { run::Runtime::Ort } else { run::Runtime::Tract };
         let mut model = if is_file {

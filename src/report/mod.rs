@@ -116,7 +116,7 @@ impl Houdini {
         let (schema, part) = (task.schema.clone().unwrap_or_default(), self.elements(task.name()).ok());
         let work = |(at, why): (usize, &'static str)| {
             let one = examples.select(&[examples.rows()[at]]);
-            let answers = self.predict(program, &one)?.named(schema.classes.clone());
+            let answers = self.predict(program, &one)?.named(&schema);
             let scores = part.as_ref().map(|part| self.predict(part, &one)).transpose()?;
             let own = Some(&answers)
                 .filter(|answers| !answers.ty.is_flat() && answers.ty.layers().len() == one.data().depth());

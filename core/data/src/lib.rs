@@ -31,6 +31,6 @@ pub use instance::Instance;
 pub use metrics::{Metrics, Score};
 pub use pool::Pool;
 pub use predictions::Predictions;
-pub use schema::{Columns, Feature, Picture, Schema};
+pub use schema::{Columns, Feature, Missing, Picture, Schema};
 pub use targets::Targets;
 pub use task::{Splits, Task};

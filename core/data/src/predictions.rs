@@ -5,7 +5,7 @@ use std::{fs::File, io, ops::Range, path::Path, sync::Arc};
 use houdini_lang::{Atom, Type};
 use serde::Serialize;
 
-use crate::{DataError, Examples, Names, NdArray, metrics::decide};
+use crate::{DataError, Examples, Names, NdArray, Schema, metrics::decide};
 
 /// The answers for some examples: a row for each example, or for each element.
 #[derive(Clone, Debug, Serialize)]
@@ -20,6 +20,8 @@ pub struct Predictions {
     /// The name of each class, or of false and true, if they have names.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub classes: Vec<String>,
+    #[serde(skip)]
+    columns: Vec<String>,
     /// Each example's rows in its data set.
     #[serde(skip)]
     rows: Vec<Range<usize>>,
@@ -34,15 +36,18 @@ impl Predictions {
             (examples.data(), examples.data().names().clone(), examples.rows().iter().map(|&row| row as usize));
         let rows = each.clone().map(|row| data.span(row..row + 1, ty.layers().len())).collect();
         let ids = each.map(|row| names.examples.get(row).cloned().unwrap_or_else(|| row.to_string())).collect();
-        Self { ty: ty.clone(), values, ids, classes: Vec::new(), rows, names }
+        Self { ty: ty.clone(), values, ids, classes: Vec::new(), columns: Vec::new(), rows, names }
     }
 
-    /// The same answers with these class names, if there is one for each class.
-    pub fn named(mut self, classes: Vec<String>) -> Self {
-        if matches!(self.ty.tensors()[..], [(Atom::Class, &[count])] if count == classes.len())
-            || *self.ty.payload() == Type::bool() && classes.len() == 2
+    /// The same answers with the names that a schema has for their classes, or for their several columns.
+    pub fn named(mut self, schema: &Schema) -> Self {
+        let (is_class, width) = (self.ty.tensors()[0].0 == Atom::Class, self.ty.width());
+        if is_class && schema.classes.len() == width || *self.ty.payload() == Type::bool() && schema.classes.len() == 2
         {
-            self.classes = classes;
+            self.classes.clone_from(&schema.classes);
+        } else if !is_class && schema.columns.target.len() == width {
+            self.columns =
+                schema.columns.target.iter().map(|name| name.trim_start_matches("@target_").into()).collect();
         }
         self
     }
@@ -103,7 +108,8 @@ impl Predictions {
     pub fn write_csv(&self, writer: impl io::Write) -> io::Result<()> {
         let (atom, width, per_element) = (self.ty.tensors()[0].0, self.ty.width(), !self.ty.is_flat());
         let columns = |name: &str, count: usize| {
-            let suffix = |at: usize| self.classes.get(at).cloned().unwrap_or_else(|| at.to_string());
+            let suffix =
+                |at: usize| self.classes.get(at).or(self.columns.get(at)).cloned().unwrap_or_else(|| at.to_string());
             (0..count)
                 .map(|at| if count == 1 { name.into() } else { format!("{name}_{}", suffix(at)) })
                 .collect::<Vec<_>>()

@@ -14,8 +14,21 @@ pub struct Schema {
     pub features: Vec<Feature>,
     /// An edge's inputs, which make one vector.
     pub edge_features: Vec<Feature>,
+    /// What is done about missing features.
+    pub missing: Missing,
     /// The name of each class, or of false and true.
     pub classes: Vec<String>,
+}
+
+/// What is done about a feature that is missing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Missing {
+    /// It counts as the training data's median, and a note says how many there were.
+    #[default]
+    Impute,
+    /// It is an error that names the row.
+    Refuse,
 }
 
 /// The names of the columns that play a part. Letter case and spaces at the ends do not matter.
@@ -75,6 +88,8 @@ pub struct Picture {
     pub shape: [usize; 3],
     /// If one photo holds all of an example's elements: its rows and columns of tiles.
     pub tiles: Option<[usize; 2]>,
+    /// The value in a 16-bit file that counts as 255. Cameras often use only the lowest 10 or 12 bits.
+    pub white: u16,
 }
 
 /// One input column.
@@ -85,8 +100,8 @@ pub enum Feature {
     Number {
         /// The column.
         name: String,
-        /// What stands for a missing value: the training data's median. Without it, one is refused.
-        fill: Option<f32>,
+        /// What stands for a missing value: the training data's median.
+        fill: f32,
     },
     /// A 1 for the level that the cell has, and a 0 for each other. An unseen level is all 0.
     Category {

@@ -142,6 +142,21 @@ impl Task {
         Splits { train, validation, test }
     }
 
+    /// Like [`split`](Self::split), but fails if there is nothing to train or to validate on.
+    pub fn checked_split(&self, seed: u64) -> Result<Splits, DataError> {
+        let splits = self.split(seed);
+        let has_targets = |examples: &Examples| examples.each_target().flatten().any(|target| !target.is_nan());
+        if splits.train.items().next().is_none()
+            || ![&splits.train, &splits.validation].into_iter().chain(&splits.test).all(has_targets)
+        {
+            return Err(DataError::new(
+                self.train.data().origin(),
+                "there are too few labelled examples, or groups, for each split to have one",
+            ));
+        }
+        Ok(splits)
+    }
+
     /// The tasks of a cross-validation over its training examples: each tests on one fold, and learns from the rest.
     pub fn folds(&self, count: usize, seed: u64) -> Vec<Self> {
         let fold = |(train, test)| Self { train, test: Some(test), ..self.clone() };

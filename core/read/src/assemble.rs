@@ -6,9 +6,8 @@ use std::{
     sync::Arc,
 };
 
-use houdini_data::{Arrays, Columns, DataError, Dataset, Expected, Names, NdArray, Pool, Schema};
+use houdini_data::{Arrays, Columns, DataError, Dataset, Expected, Missing, Names, NdArray, Pool, Schema};
 use houdini_lang::{Atom, Registry, Type};
-use serde::Deserialize;
 
 use crate::{
     Images, features,
@@ -19,17 +18,6 @@ use crate::{
     roles,
     table::Column,
 };
-
-/// What is done about a feature that is missing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Missing {
-    /// It counts as the training data's median, and a note says how many there were.
-    #[default]
-    Impute,
-    /// It is an error that names the row.
-    Refuse,
-}
 
 /// What a task says of how its tables and images are read.
 #[derive(Clone, Debug, Default)]
@@ -54,13 +42,7 @@ impl Assembly<'_> {
     pub fn fit(&self, reading: &Reading) -> Result<(Dataset, Schema), DataError> {
         let (items, columns) = (&self.tables.items, roles::resolve(reading.columns.clone(), self.tables)?);
         let choose = |table, names: &Option<Vec<String>>, has_tokens| {
-            features::choose(
-                table,
-                names.as_deref().unwrap_or_default(),
-                &columns.categorical,
-                reading.missing,
-                has_tokens,
-            )
+            features::choose(table, names.as_deref().unwrap_or_default(), &columns.categorical, has_tokens)
         };
         let rows: Vec<usize> = (0..items.len()).collect();
         let picture = |column| {
@@ -76,6 +58,7 @@ impl Assembly<'_> {
                 .map(|edges| choose(edges, &columns.edge_features, false))
                 .transpose()?
                 .unwrap_or_default(),
+            missing: reading.missing,
             classes: Vec::new(),
             columns,
         };
@@ -99,7 +82,8 @@ impl Assembly<'_> {
             .or(is_per_element.filter(|&it| it))
             .filter(|_| tiles.is_none());
         let layout = Layout::new(tables, roles, is_structured)?;
-        let mut notes = Vec::new();
+        let mut notes = Vec::from_iter(roles::unused(tables, roles).filter(|_| is_training));
+        roles::refuse_extra(tables, roles)?;
         let (pool, arrays) = self.items(schema, &layout, &mut notes)?;
         let arrays = self.structure(schema, &layout, arrays, &mut notes)?;
         let names = Names {
@@ -152,7 +136,7 @@ impl Assembly<'_> {
         let (items, mut index) = (&self.tables.items, Arrays::default());
         let tiles = schema.image.and_then(|picture| picture.tiles).map_or(1, |[rows, columns]| rows * columns);
         let rows: Vec<usize> = layout.rows.iter().flat_map(|&row| std::iter::repeat_n(row, tiles)).collect();
-        let mut fields = features::encode(items, &schema.features, &rows, notes)?;
+        let mut fields = features::encode(items, &schema.features, &rows, schema.missing, notes)?;
         if let Some(picture) = schema.image {
             let column = items
                 .role("image", schema.columns.image.as_ref())?
@@ -222,12 +206,18 @@ impl Assembly<'_> {
         }
         let Some(edges) = &self.tables.edges else {
             return if roles.edge_features.is_some() {
-                Err(items.error("graphs need a table of edges too; give it with --edges"))
+                Err(items.error("the program reads graphs, and this has no edges; a table of them goes with --edges"))
             } else {
                 Ok(arrays)
             };
         };
-        let features = features::encode(edges, &schema.edge_features, &(0..edges.len()).collect::<Vec<_>>(), notes)?;
+        let features = features::encode(
+            edges,
+            &schema.edge_features,
+            &(0..edges.len()).collect::<Vec<_>>(),
+            schema.missing,
+            notes,
+        )?;
         arrays = features.into_iter().fold(arrays, |arrays, (_, features)| arrays.with("edge_features", features));
         Ok(arrays
             .with("edges", NdArray::new(&[edges.len(), 2], layout.edges(edges)?))

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, cmp::Ordering};
 
-const MISSING: [&str; 8] = ["", "na", "n/a", "nan", "null", "none", "?", "#n/a"];
+const MISSING: [&str; 10] = ["", "na", "n/a", "nan", "null", "none", "?", "-", "--", "#n/a"];
 
 /// Whether a cell says that a number is missing.
 pub(crate) fn is_missing(text: &str) -> bool {

@@ -2,18 +2,19 @@
 
 use std::{borrow::Cow, collections::HashMap};
 
-use houdini_data::{DataError, Feature, NdArray};
+use houdini_data::{DataError, Feature, Missing, NdArray};
 use houdini_lang::{Atom, Type};
 use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
 use crate::{
-    Missing,
     cell::{is_missing, level_key, natural, number},
     table::{Column, Table},
 };
 
 /// A category with more levels than this is a token.
 const MOST_LEVELS: usize = 64;
+/// Text with no more levels than this is a category, whatever it looks like.
+pub(crate) const FEW_LEVELS: usize = 12;
 
 /// The distinct cells of a column that are not empty, in order, each as it is first spelled in that order.
 pub(crate) fn levels_of(table: &Table, column: &Column) -> Vec<String> {
@@ -50,16 +51,16 @@ pub(crate) fn choose(
     table: &Table,
     names: &[String],
     categorical: &[String],
-    missing: Missing,
     has_tokens: bool,
 ) -> Result<Vec<Feature>, DataError> {
     let choose = |name: &String| {
         let (column, name) = (table.column(name)?, name.clone());
         let is_stated = column.is_categorical || categorical.iter().any(|other| column.is_called(other));
         match (!is_stated).then(|| table.numbers(column)) {
-            Some(Ok(numbers)) => {
-                return Ok(Feature::Number { name, fill: (missing == Missing::Impute).then(|| median(numbers)) });
+            Some(Ok(numbers)) if is_lost_in_rounding(&numbers) => {
+                return Err(table.error(format!("`{name}` varies only past the 7 digits that are kept, as time stamps do; take its offset off, or list it in `ignore`")));
             }
+            Some(Ok(numbers)) => return Ok(Feature::Number { name, fill: median(numbers) }),
             // Among numbers, a word is a slip, and not the sign of a category.
             Some(Err(error)) if is_mostly_numbers(table, column) => {
                 return Err(DataError {
@@ -69,20 +70,38 @@ pub(crate) fn choose(
             }
             _ => {}
         }
-        if let Some(row) = (0..table.len()).find(|&row| missing == Missing::Refuse && column.text(row).is_empty()) {
-            return Err(table.error_at(row, format!("`{name}` is missing, and the task says to refuse that")));
-        }
         match levels_of(table, column) {
-            levels if levels.len() <= MOST_LEVELS || is_stated && !has_tokens => Ok(Feature::Category { name, levels }),
-            levels if has_tokens && (is_stated || 2 * levels.len() < table.len()) => Ok(Feature::Token { name, levels }),
-            levels => Err(table.error(format!(
-                "`{name}` has {} different texts, such as {:?}; list it in `ignore`, give it a part, or list it in `categorical`",
-                levels.len(),
-                levels[0]
-            ))),
+            levels if levels.len() <= FEW_LEVELS || is_stated && (levels.len() <= MOST_LEVELS || !has_tokens) => {
+                Ok(Feature::Category { name, levels })
+            }
+            levels if !is_stated && !is_a_category(&levels, table.len()) => {
+                Err(table.error(no_category(&name, &levels)))
+            }
+            levels if levels.len() <= MOST_LEVELS || !has_tokens => Ok(Feature::Category { name, levels }),
+            levels => Ok(Feature::Token { name, levels }),
         }
     };
     names.par_iter().map(choose).collect::<Vec<_>>().into_iter().collect()
+}
+
+/// Whether many different texts are levels, and not names, or numbers with a unit.
+pub(crate) fn is_a_category(levels: &[String], rows: usize) -> bool {
+    let measured = levels.iter().filter(|level| level.starts_with(|first: char| first.is_ascii_digit())).count();
+    2 * levels.len() < rows && 2 * measured < levels.len()
+}
+
+fn no_category(name: &str, levels: &[String]) -> String {
+    let advice = "save it as plain numbers, give it a part, or list it in `ignore` or in `categorical`";
+    format!("`{name}` has {} different texts, such as {:?}; {advice}", levels.len(), levels[0])
+}
+
+/// Whether 32-bit floats would leave a column that varies under a hundred different values.
+fn is_lost_in_rounding(numbers: &[f64]) -> bool {
+    let (least, most) =
+        numbers.iter().fold((f64::MAX, f64::MIN), |(least, most), &number| (least.min(number), most.max(number)));
+    least < most
+        && most - least < 100.0 * f64::from(f32::EPSILON) * most.abs()
+        && numbers.iter().any(|&number| number != f64::from(number as f32) && !number.is_nan())
 }
 
 fn is_mostly_numbers(table: &Table, column: &Column) -> bool {
@@ -107,9 +126,10 @@ pub(crate) fn encode(
     table: &Table,
     features: &[Feature],
     rows: &[usize],
+    missing: Missing,
     notes: &mut Vec<String>,
 ) -> Result<Vec<(Type, NdArray)>, DataError> {
-    let columns: Vec<_> = features.par_iter().map(|feature| codes(table, feature)).collect();
+    let columns: Vec<_> = features.par_iter().map(|feature| codes(table, feature, missing)).collect();
     let width: usize = features.iter().map(|feature| feature.vector_names().len()).sum();
     let (mut vector, mut start, mut tokens) = (vec![0.0; rows.len() * width], 0, Vec::new());
     for (feature, column) in features.iter().zip(columns) {
@@ -141,18 +161,23 @@ pub(crate) fn encode(
 }
 
 /// A number for each row: its value, or its level counting from 1. And a note, if any was missing or unseen.
-fn codes(table: &Table, feature: &Feature) -> Result<(Vec<f32>, Option<String>), DataError> {
+fn codes(table: &Table, feature: &Feature, missing: Missing) -> Result<(Vec<f32>, Option<String>), DataError> {
+    if table.len() == 0 {
+        return Ok((Vec::new(), None));
+    }
     let (column, name) = (table.column(feature.name())?, feature.name());
+    let is_gap =
+        |text: &str| if matches!(feature, Feature::Number { .. }) { is_missing(text) } else { text.is_empty() };
+    if let Some(row) = (0..table.len()).find(|&row| missing == Missing::Refuse && is_gap(&column.text(row))) {
+        return Err(table.error_at(row, format!("`{name}` is missing, and the task says to refuse that")));
+    }
     let note = |count: usize, what: &str| {
         (count > 0).then(|| format!("{}: {count} of {} values of `{name}` {what}", table.origin, table.len()))
     };
     match feature {
         Feature::Number { fill, .. } => {
             let numbers = table.numbers(column)?;
-            if let (None, Some(row)) = (fill, numbers.iter().position(|number| number.is_nan())) {
-                return Err(table.error_at(row, format!("`{name}` is missing, and the task says to refuse that")));
-            }
-            let (fill, missing) = (fill.unwrap_or_default(), numbers.iter().filter(|number| number.is_nan()).count());
+            let (fill, missing) = (*fill, numbers.iter().filter(|number| number.is_nan()).count());
             let filled = numbers.into_iter().map(|number| if number.is_nan() { fill } else { number as f32 }).collect();
             Ok((filled, note(missing, &format!("are missing, and count as the training median, {fill}"))))
         }

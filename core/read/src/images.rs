@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use houdini_data::{NdArray, Picture};
 use image::{
-    DynamicImage, GenericImageView, ImageDecoder, ImageReader, ImageResult, Rgb, RgbImage, imageops::FilterType,
+    ColorType, DynamicImage, GenericImageView, ImageDecoder, ImageReader, ImageResult, Rgb, RgbImage,
+    imageops::FilterType,
 };
 use rayon::prelude::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator, ParallelSliceMut};
 use serde::Deserialize;
@@ -36,6 +37,10 @@ fn open(path: &Path) -> ImageResult<impl ImageDecoder> {
     ImageReader::open(path)?.with_guessed_format()?.into_decoder()
 }
 
+fn is_deep(colour: ColorType) -> bool {
+    colour.bytes_per_pixel() == 2 * colour.channel_count()
+}
+
 fn refusal(position: usize, path: &Path) -> impl Fn(image::ImageError) -> Refusal {
     move |error| (position, format!("the image {} cannot be read: {error}", path.display()))
 }
@@ -56,9 +61,7 @@ impl Images {
         let sample: Vec<(usize, &PathBuf)> =
             paths.iter().enumerate().step_by(paths.len().div_ceil(SAMPLE).max(1)).collect();
         let header = |&(position, path): &(usize, &PathBuf)| {
-            open(path)
-                .map(|decoder| (decoder.dimensions(), decoder.color_type().has_color()))
-                .map_err(refusal(position, path))
+            open(path).map(|decoder| (decoder.dimensions(), decoder.color_type())).map_err(refusal(position, path))
         };
         let headers = sample.par_iter().map(header).collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
         let median = |axis: usize| {
@@ -70,8 +73,16 @@ impl Images {
         let shrink = (median(0).max(median(1)) / LONGEST_SIDE).max(1.0);
         let [height, width] =
             self.size.unwrap_or([0, 1].map(|axis| ((median(axis) / shrink).round() as usize).max(SHORTEST_SIDE)));
-        let channels = self.channels.unwrap_or(if headers.iter().any(|(_, has_colour)| *has_colour) { 3 } else { 1 });
-        Ok(Picture { shape: [channels, height, width], tiles: self.tiles })
+        let channels =
+            self.channels.unwrap_or(if headers.iter().any(|(_, colour)| colour.has_color()) { 3 } else { 1 });
+        let deep = sample.par_iter().zip(&headers).filter(|(_, (_, colour))| is_deep(*colour));
+        let brightest = deep
+            .filter_map(|((_, path), _)| {
+                DynamicImage::from_decoder(open(path).ok()?).ok()?.into_rgb16().iter().copied().max()
+            })
+            .max();
+        let white = brightest.map_or(u16::MAX, |brightest| u16::MAX >> brightest.leading_zeros().min(8));
+        Ok(Picture { shape: [channels, height, width], tiles: self.tiles, white })
     }
 }
 
@@ -87,7 +98,7 @@ pub(crate) fn load(paths: &[PathBuf], picture: Picture) -> Result<NdArray, Refus
         .map_err(|_| (0, "the images do not fit in memory; choose a smaller size".into()))?;
     pixels.resize(paths.len() * each, 0u8);
     let fill = |(position, (into, path)): (usize, (&mut [u8], &PathBuf))| {
-        let whole = match decode(path, channels, [rows * height, columns * width]) {
+        let whole = match decode(path, channels, picture.white, [rows * height, columns * width]) {
             Ok(whole) => whole,
             Err(error) => return Some(refusal(position, path)(error)),
         };
@@ -105,11 +116,16 @@ pub(crate) fn load(paths: &[PathBuf], picture: Picture) -> Result<NdArray, Refus
 }
 
 /// A file as a viewer shows it: upright, and on white where it is transparent. Channels come last.
-fn decode(path: &Path, channels: usize, [height, width]: [usize; 2]) -> ImageResult<Vec<u8>> {
+fn decode(path: &Path, channels: usize, white: u16, [height, width]: [usize; 2]) -> ImageResult<Vec<u8>> {
     let mut decoder = open(path)?;
     let orientation = decoder.orientation()?;
     let mut image = DynamicImage::from_decoder(decoder)?;
     image.apply_orientation(orientation);
+    if is_deep(image.color()) && white < u16::MAX {
+        let mut deep = image.into_rgb16();
+        deep.iter_mut().for_each(|value| *value = value.saturating_mul(u16::MAX / white.max(1)));
+        image = deep.into();
+    }
     if image.color().has_alpha() {
         let on_white = |x, y| {
             let [red, green, blue, alpha] = image.get_pixel(x, y).0.map(u32::from);

@@ -5,9 +5,9 @@ use houdini_lang::{Atom, Type};
 
 use crate::{
     cell::{is_missing, level_key, number, truth},
-    features::{Levels, levels_of},
+    features::{FEW_LEVELS, Levels, is_a_category, levels_of},
     formats::Tables,
-    layout::Layout,
+    layout::{Layout, others},
     roles::target_columns,
     table::{Column, Table},
 };
@@ -69,12 +69,13 @@ impl<'a> Labels<'a> {
         let mut levels = levels_of(self.table, first);
         let are_truths = levels.iter().all(|level| truth(level).is_some() || is_missing(level));
         // Among numbers, NA is a gap. Among words, it could be a class.
-        let are_numbers = 2 * levels.iter().filter(|level| number(level).is_some()).count() > levels.len();
+        let filled = || levels.iter().filter(|level| !is_missing(level));
+        let are_numbers = 2 * filled().filter(|level| number(level).is_some()).count() > filled().count();
         levels.retain(|level| !(is_missing(level) && (are_numbers || !level.eq_ignore_ascii_case("none"))));
         let atom = match stated.map(Type::tensors).as_deref() {
             Some([(atom, _)]) => *atom,
             _ if are_truths => Atom::Bool,
-            _ if first.is_categorical || !are_numbers => Atom::Class,
+            _ if first.is_categorical || !are_numbers && (levels.len() <= FEW_LEVELS || is_a_category(&levels, self.table.len())) => Atom::Class,
             _ if self.table.numbers(first)?.iter().any(|number| number.fract().abs() > 0.0) => Atom::Real,
             _ => return Err(self.table.error("its targets are whole numbers, which could be counts or classes; set `output` to \"real\", \"class\" or \"bool\" in the task file")),
         };
@@ -110,7 +111,8 @@ impl<'a> Labels<'a> {
                     Err(table
                         .error_at(row, format!("the class {text:?} is not in the training data, which has [{some}]")))
                 }
-                (_, _, Some(truth)) if [-1.0, 0.0, 1.0].contains(&truth) => Ok(truth.max(0.0)),
+                (_, _, Some(truth @ (0.0 | 1.0))) => Ok(truth),
+                (_, Some(0), Some(-1.0)) if number(&classes[1]) == Some(1.0) => Ok(0.0),
                 _ => Err(table.error_at(
                     row,
                     format!("{text:?} is not true, false, yes, no, 1 or 0; for other names, set `output` to \"class\""),
@@ -179,8 +181,10 @@ fn row_of_each_example(table: &Table, items: &Table, layout: &Layout<'_>) -> Res
     let rows = invert(table, &layout.examples_of(table)?, layout.ids.len(), "example")?;
     let Some(example) = rows.iter().position(Option::is_none) else { return Ok(rows) };
     let cause = format!(
-        "{:?} is not in {}; if its target is unknown, give it a row with an empty one",
-        layout.ids[example], table.origin
+        "{:?} is not in {}{}; if its target is unknown, give it a row with an empty one",
+        layout.ids[example],
+        table.origin,
+        others(&rows)
     );
     Err(layout.rows[layout.offsets[example]..layout.offsets[example + 1]]
         .first()

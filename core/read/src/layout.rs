@@ -69,9 +69,9 @@ impl<'a> Layout<'a> {
         let Some(column) = table.role("example", self.columns.example.as_ref())?.filter(|_| self.has_ids) else {
             return match table.len() {
                 rows if self.is_structured && !self.has_ids => Ok(vec![0; rows]),
-                rows if rows == self.ids.len() && !self.has_ids => Ok((0..rows).collect()),
+                rows if rows == self.ids.len() && !self.has_ids && self.has_no_key(table) => Ok((0..rows).collect()),
                 rows => Err(table.error(format!(
-                    "nothing joins its {rows} rows to {}; name a column as `example` under [columns]",
+                    "nothing joins its {rows} rows to {}; give both a column of ids under one name, or list other columns in `ignore`",
                     self.items.origin
                 ))),
             };
@@ -85,17 +85,29 @@ impl<'a> Layout<'a> {
             .filter(|_| self.items.find("@image").is_some())
             .filter_map(|(id, at)| Some((id.rsplit_once('.')?.0, at)));
         known.extend(stems.chain(self.ids.iter().map(String::as_str).zip(0..)));
-        let find = |row: usize| {
-            known.get(&*column.text(row)).copied().ok_or_else(|| self.unmatched(table, row, &column.text(row)))
-        };
-        (0..table.len()).map(find).collect()
+        let found: Vec<Option<usize>> = (0..table.len()).map(|row| known.get(&*column.text(row)).copied()).collect();
+        match found.iter().position(Option::is_none) {
+            Some(row) => Err(self.unmatched(table, row, &column.text(row), &others(&found))),
+            None => Ok(found.into_iter().flatten().collect()),
+        }
     }
 
-    fn unmatched(&self, table: &Table, row: usize, id: &str) -> DataError {
+    /// Whether rows can be matched by their position, because the table has nothing that might be an id in another order.
+    fn has_no_key(&self, table: &Table) -> bool {
+        let named = || self.columns.target.iter().chain(&self.columns.ignore).chain(&self.columns.group);
+        let runs_alike = |column: &Column| {
+            self.items
+                .find(&column.name)
+                .is_some_and(|own| (0..table.len()).all(|row| own.text(row) == column.text(row)))
+        };
+        table.columns.iter().all(|column| named().any(|name| column.is_called(name)) || runs_alike(column))
+    }
+
+    fn unmatched(&self, table: &Table, row: usize, id: &str, others: &str) -> DataError {
         let outline = |id: &str| id.to_lowercase().replace(['0', ' ', '_', '-', '.'], "");
         let similar = self.ids.iter().find(|other| outline(other) == outline(id));
         let hint = similar.map(|other| format!("\n  that has {other:?}; ids must match exactly")).unwrap_or_default();
-        table.error_at(row, format!("{id:?} is not in {}{hint}", self.items.origin))
+        table.error_at(row, format!("{id:?} is not in {}{others}{hint}", self.items.origin))
     }
 
     /// A way to find elements by the `key` column of the items, or else by their rank in their example.
@@ -178,6 +190,14 @@ impl Elements<'_> {
     }
 }
 
+/// What an error about the first id with no match adds about the rest.
+pub(crate) fn others(matches: &[Option<usize>]) -> String {
+    match matches.iter().filter(|found| found.is_none()).count() {
+        0 | 1 => String::new(),
+        count => format!(", nor are {} more", count - 1),
+    }
+}
+
 /// The ids in natural order, and each row's place among them.
 fn identify(items: &Table, column: &Column, empty: &[String]) -> Result<(Vec<String>, Vec<usize>), DataError> {
     let mut runs: Vec<(Cow<'_, str>, std::ops::Range<usize>)> = empty.iter().map(|id| (id.into(), 0..0)).collect();
@@ -205,23 +225,37 @@ fn ranks(items: &Table, order: &Column) -> Result<Vec<i64>, DataError> {
     if let Ok(whole) = (0..items.len()).map(|row| order.text(row).parse()).collect() {
         return Ok(whole);
     }
-    let is_ambiguous_date = |text: &str| {
-        text.find(['/', '.', '-']).is_some_and(|at| (1..=2).contains(&at)) && text.matches(['/', '.', '-']).count() >= 2
-    };
     let mut rows: Vec<usize> = (0..items.len()).collect();
     match items.numbers(order) {
         Ok(numbers) => rows.sort_by(|&a, &b| numbers[a].total_cmp(&numbers[b])),
         Err(error) if rows.iter().any(|&row| number(&order.text(row)).is_some()) => return Err(error),
-        Err(_) if is_ambiguous_date(&order.text(0)) => {
-            return Err(items.error_at(
-                0,
-                format!("{:?} could start with the day or the month; write dates as 2024-01-31", order.text(0)),
-            ));
+        Err(_) => {
+            if let Some(row) = rows.iter().copied().find(|&row| !sorts_as_text(&order.text(row), &order.text(0))) {
+                let cause = "has no sure place in the order; use numbers, or times such as 2024-01-31 13:00";
+                return Err(items.error_at(row, format!("{:?} {cause}", order.text(row))));
+            }
+            rows.sort_by(|&a, &b| {
+                let (a, b) = (order.text(a), order.text(b));
+                natural(seconds_and_fraction(&a).0, seconds_and_fraction(&b).0)
+                    .then(seconds_and_fraction(&a).1.cmp(seconds_and_fraction(&b).1))
+            });
         }
-        Err(_) => rows.sort_by(|&a, &b| natural(&order.text(a), &order.text(b))),
     }
     let mut ranks = vec![0; items.len()];
     rows.windows(2)
         .for_each(|pair| ranks[pair[1]] = ranks[pair[0]] + i64::from(order.text(pair[0]) != order.text(pair[1])));
     Ok(ranks)
+}
+
+/// A time cut before any fraction of a second, whose digits do not sort by their value.
+fn seconds_and_fraction(text: &str) -> (&str, &str) {
+    text.rsplit_once('.').filter(|(before, _)| before.contains(':')).unwrap_or((text, ""))
+}
+
+/// Whether a cell differs from the first only in its digits, with the larger units first. Month names and AM do not.
+fn sorts_as_text(text: &str, first: &str) -> bool {
+    let outline = |text: &str| seconds_and_fraction(text).0.replace(|it: char| it.is_ascii_digit(), "").to_lowercase();
+    let starts_with_the_day = text.find(['/', '.', '-']).is_some_and(|at| (1..=2).contains(&at))
+        && text.matches(['/', '.', '-']).count() >= 2;
+    outline(text) == outline(first) && !starts_with_the_day && !(text.contains(':') && outline(text).ends_with('m'))
 }

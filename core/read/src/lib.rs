@@ -16,7 +16,7 @@ mod source;
 mod table;
 mod task_file;
 
-pub use assemble::{Missing, Reading};
+pub use assemble::Reading;
 pub use draft::draft_task;
 pub use images::Images;
 pub use source::Source;

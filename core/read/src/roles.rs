@@ -23,7 +23,7 @@ pub(crate) fn target_columns<'a>(
     let given = |table: &'a Table| {
         table.columns.iter().filter(|column| column.name.starts_with(&format!("{GIVEN}target"))).collect::<Vec<_>>()
     };
-    if let Some(table) = either().find(|table| !given(table).is_empty()) {
+    if let Some(table) = either().find(|table| !given(table).is_empty() && columns.target.len() < 2) {
         return Ok((table, given(table)));
     }
     let first = tables.targets.as_ref().unwrap_or(&tables.items);
@@ -43,6 +43,25 @@ fn unclaimed(table: &Table, named: &[&Option<String>], more: &[&[String]]) -> Ve
         .filter(|column| !claimed.iter().any(|name| column.is_called(name)))
         .map(|column| column.name.clone())
         .collect()
+}
+
+/// A note on the columns beside the targets that play no part, since one might have been meant as a feature.
+pub(crate) fn unused(tables: &Tables, columns: &Columns) -> Option<String> {
+    let (targets, Columns { example, order, group, node, target, ignore, .. }) = (tables.targets.as_ref()?, columns);
+    let unused = unclaimed(targets, &[example, order, group, node], &[target, ignore]);
+    (!unused.is_empty())
+        .then(|| format!("{}: [{}] is not used; features go with the items", targets.origin, unused.join(", ")))
+}
+
+/// Where columns are only numbered, one more than training had means data of another kind.
+pub(crate) fn refuse_extra(tables: &Tables, columns: &Columns) -> Result<(), DataError> {
+    let known = columns.features.as_deref().unwrap_or_default();
+    let (items, extra) = (&tables.items, unclaimed(&tables.items, &[], &[known, &columns.ignore]).len());
+    if items.is_numbered && extra > 0 {
+        return Err(items
+            .error(format!("its items have {extra} more number(s) than the {} of the training data's", known.len())));
+    }
+    Ok(())
 }
 
 /// The task's columns, with every default filled in from the training data.
@@ -72,12 +91,26 @@ pub(crate) fn resolve(mut columns: Columns, tables: &Tables) -> Result<Columns, 
         }
         columns.example = keys.pop();
     }
+    if columns.example.is_none()
+        && tables.targets.is_none()
+        && items.find("@example").is_none()
+        && columns.node.is_none()
+    {
+        columns.example = items.find("id").map(|column| column.name.clone());
+    }
+    if let Ok((_, given @ [_, _, ..])) =
+        target_columns(tables, &Columns::default()).as_ref().map(|(table, given)| (table, &given[..]))
+    {
+        columns.target = given.iter().map(|column| column.name.clone()).collect();
+    }
     let Columns { example, order, group, node, parent, root, image, ignore, .. } = &columns.clone();
     let parts = [example, order, group, node, parent, root, image];
     if columns.target.is_empty() {
         let left = unclaimed(tables.targets.as_ref().unwrap_or(items), &parts, &[ignore]);
+        let is_given = all().any(|table| table.find("@target").is_some());
         let is_it = |name: &String| {
-            left.len() == 1 && tables.targets.is_some() || ["target", "label"].contains(&name.to_lowercase().as_str())
+            left.len() == 1 && tables.targets.is_some() && !is_given
+                || ["target", "label"].contains(&name.to_lowercase().as_str())
         };
         columns.target = left.iter().find(|name| is_it(name)).cloned().into_iter().collect();
     }
@@ -91,7 +124,12 @@ pub(crate) fn resolve(mut columns: Columns, tables: &Tables) -> Result<Columns, 
     {
         return Err(items.error(format!("`{leak}` is both a feature and the target")));
     }
-    columns.features.get_or_insert(features);
+    let chosen = columns.features.get_or_insert_with(|| features.clone());
+    columns.ignore.extend(
+        features
+            .into_iter()
+            .filter(|name| items.is_numbered && !chosen.iter().any(|other| other.eq_ignore_ascii_case(name))),
+    );
     if let Some(edges) = &tables.edges {
         if let (None, None, None) = (&columns.from, &columns.to, edges.find("@from")) {
             let ends = ends_of(edges)

@@ -57,7 +57,7 @@ impl Source {
         registry: &Registry,
     ) -> Result<Examples, DataError> {
         if extension(&self.items) == "toml" {
-            return crate::task_file::data_of(&self.items)?.read(schema, expected, registry);
+            return crate::task_file::data_of(&self.items, expected.labelled)?.read(schema, expected, registry);
         }
         let Some(schema) = schema.filter(|_| !self.is_numpy()) else {
             return Ok(self.arrays(expected, registry)?.into());
@@ -80,7 +80,7 @@ impl Source {
         let hints = Hints {
             is_structured: expected.input.filter(|_| !is_tiled).map(|input| !input.is_flat()),
             is_per_element: expected.output.map(|output| !output.is_flat()),
-            has_targets: self.targets.is_some() || is_tiled,
+            has_targets: self.targets.is_some() || is_tiled && !expected.labelled,
         };
         let beside = |path: &Option<PathBuf>| {
             path.as_ref().map(|path| formats::read(path, Hints::default()).map(|tables| tables.items)).transpose()

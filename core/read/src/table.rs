@@ -16,6 +16,8 @@ pub(crate) struct Table {
     pub lines: Vec<usize>,
     /// Whether a comma in a number is known to be a decimal comma.
     pub has_decimal_commas: bool,
+    /// Whether the file gives its columns no names, so that the reader has numbered them.
+    pub is_numbered: bool,
 }
 
 pub(crate) struct Column {
@@ -63,7 +65,13 @@ impl Table {
     pub fn new<N: AsRef<str>>(path: &Path, names: impl IntoIterator<Item = N>) -> Self {
         let columns =
             names.into_iter().map(|name| Column::new(name.as_ref(), Cells::Text(String::new(), Vec::new()))).collect();
-        Self { origin: path.display().to_string(), columns, lines: Vec::new(), has_decimal_commas: false }
+        Self {
+            origin: path.display().to_string(),
+            columns,
+            lines: Vec::new(),
+            has_decimal_commas: false,
+            is_numbered: false,
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -147,8 +155,19 @@ impl Table {
                 .map(|row| number(&column.text(row)).ok_or_else(|| refuse(row, "is not a number")))
                 .collect::<Result<_, _>>()?,
         };
-        if matches!(&column.cells, Cells::Text(text, _) if text.contains(',')) {
-            let with = |mark: char| (0..self.len()).filter(move |&row| column.text(row).contains(mark));
+        let has_commas = |column: &Column| matches!(&column.cells, Cells::Text(text, _) if text.contains(','));
+        let with = |mark: char| (0..self.len()).filter(move |&row| column.text(row).contains(mark));
+        if self.has_decimal_commas
+            && self.columns.iter().any(has_commas)
+            && with('.').all(|row| may_group_thousands(&column.text(row), '.'))
+            && let Some(row) = with('.').next()
+        {
+            return Err(refuse(
+                row,
+                "has a point that could mark decimals or thousands; save numbers with no thousands separator",
+            ));
+        }
+        if has_commas(column) {
             let is_unclear = with('.').next().is_some()
                 || !self.has_decimal_commas && with(',').all(|row| may_group_thousands(&column.text(row), ','));
             if let Some(row) = with(',').next().filter(|_| is_unclear) {

@@ -2,12 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use houdini_data::{Columns, DataError, Expected, Task};
+use houdini_data::{Columns, DataError, Expected, Missing, Task};
 use houdini_lang::{Choices, Registry, Type};
 use serde::{Deserialize, Deserializer, de::Error};
 use toml::Value;
 
-use crate::{Images, Missing, Reading, Source, formats::text_of};
+use crate::{
+    Images, Reading, Source,
+    formats::{extension, text_of},
+};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -105,17 +108,23 @@ pub fn read_tasks(path: &Path, registry: &mut Registry, trust: Trust) -> Result<
     entries.into_iter().map(|entry| entry.load(path, registry)).collect()
 }
 
-/// The test data of a file of one task, or its training data if it names none.
-pub(crate) fn data_of(path: &Path) -> Result<Source, DataError> {
-    match &entries(path)?[..] {
-        [Entry { test: Some(Data::Files(source)), .. } | Entry { train: Data::Files(source), test: None, .. }]
-            if source.items.extension() != path.extension() =>
-        {
-            Ok(source.under(folder_of(path)))
+/// The test files of a file of one task, or its training files if it names none. Those are no data to score a share on.
+pub(crate) fn data_of(path: &Path, is_to_score: bool) -> Result<Source, DataError> {
+    let source = match &entries(path)?[..] {
+        [Entry { test: Some(Data::Files(source)), .. }] => source.clone(),
+        [Entry { test: Some(_), .. }] if is_to_score => {
+            return Err(DataError::at(
+                path,
+                "its test data is a share of `train`, which `learn` has scored; give other files",
+            ));
         }
-        _ => {
-            Err(DataError::at(path, "it does not name the files of one set of examples; give those files in its place"))
-        }
+        [Entry { train: Data::Files(source), .. }] => source.clone(),
+        _ => return Err(DataError::at(path, "it has several tasks; give the files of one")),
+    };
+    if extension(&source.items) == "toml" {
+        Err(DataError::at(path, "it names a task file as its data"))
+    } else {
+        Ok(source.under(folder_of(path)))
     }
 }
 

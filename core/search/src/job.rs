@@ -34,10 +34,10 @@ impl Recipe {
             let examples = (10 * train.len()).min((200_000.0 / mean_size) as usize);
             (batch, (examples / batch).max(300))
         } else {
-            // Most batches should hold each class, however rare.
+            // A batch should hold a few of each class, however rare.
             let counts = train.class_counts();
             let rarest = counts.iter().copied().filter(|&count| count > 0).min().unwrap_or(usize::MAX);
-            let batch = batch_of(128.0, (train.len() / rarest).clamp(16, 128));
+            let batch = batch_of(128.0, (4 * train.len() / rarest).clamp(16, 128));
             (batch, (3 * train.len() / (2 * batch)).clamp(1_200, 5_000))
         };
         Self {

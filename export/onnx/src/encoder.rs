@@ -46,7 +46,7 @@ pub(crate) fn inline<'e>(encoder: &Encoder, items: &Wire<'e>, shape: &[usize]) -
     if shape[0] != encoder.takes[0] {
         items = items.concat(&vec![&items; encoder.takes[0] - 1], 1);
     }
-    Ok((splice(graph, &items), opset))
+    Ok((splice(graph, &items).along("Reshape", &[-1, encoder.gives as i64]), opset))
 }
 
 /// The matrix that resamples `from` pixels to `to`, bilinearly and without aliasing. tract refuses `Resize` on an open batch.

@@ -66,7 +66,9 @@ pub fn import(path: &Path, preparation: &Preparation) -> Result<Imported, String
         graph.output.retain(|output| output.name == *wanted);
         graph.output.first().ok_or_else(|| format!("it has no output `{wanted}`; it has [{}]", names.join(", ")))?;
     }
-    graph.output.first().ok_or("it has no output")?;
+    let is_float =
+        |output: &&ValueInfoProto| tensor_type(output).is_some_and(|tensor| tensor.elem_type == DataType::Float as i32);
+    graph.output.first().filter(is_float).ok_or("its output must be float32")?;
     modernise(&mut graph, opset, path)?;
 
     let is_image = takes.len() == 3;
@@ -90,16 +92,18 @@ pub fn import(path: &Path, preparation: &Preparation) -> Result<Imported, String
         let shape = [vec![numbers.len()], vec![1; takes.len() - 1]].concat();
         out.constant(proto::float_tensor(&shape, &numbers.iter().map(|number| number * scale).collect::<Vec<_>>()))
     });
-    let encoded = splice(graph, &(&(&out.wire("items") - shift) / unit)).op("Flatten", &[]);
+    let encoded = splice(graph, &(&(&out.wire("items") - shift) / unit));
     let preparation = Preparation { scale: Some(scale), mean: Some(mean), std: Some(std), ..preparation.clone() };
     Ok(Imported { model: wrap(&encoded, &takes, opset.max(proto::OPSET)), takes, preparation })
 }
 
+fn tensor_type(value: &ValueInfoProto) -> Option<&type_proto::Tensor> {
+    if let Some(type_proto::Value::TensorType(tensor)) = &value.r#type.as_ref()?.value { Some(tensor) } else { None }
+}
+
 fn item_shape(inputs: &[ValueInfoProto], size: Option<[usize; 2]>) -> Result<Vec<usize>, String> {
     let [input] = inputs else { return Err(format!("it has {} inputs, and an encoder has one", inputs.len())) };
-    let Some(type_proto::Value::TensorType(tensor)) = input.r#type.as_ref().and_then(|ty| ty.value.as_ref()) else {
-        return Err("its input is not a tensor".into());
-    };
+    let tensor = tensor_type(input).ok_or("its input is not a tensor")?;
     let fixed = |value: &Option<_>| {
         if let Some(dimension::Value::DimValue(size @ 1..)) = value { Some(*size as usize) } else { None }
     };

@@ -56,8 +56,8 @@ impl Model {
 
     /// The model's answers for examples that have been read.
     pub fn predict(&self, examples: &Examples) -> Result<Predictions, RunError> {
-        let classes = self.card.schema.as_ref().map(|schema| schema.classes.clone()).unwrap_or_default();
-        self.output(0, self.card.ty.output(), examples).map(|predictions| predictions.named(classes))
+        let predictions = self.output(0, self.card.ty.output(), examples)?;
+        Ok(self.card.schema.iter().fold(predictions, Predictions::named))
     }
 
     /// The value at each element, of a model that was exported with `--elements`.

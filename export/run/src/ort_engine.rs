@@ -8,7 +8,8 @@ use std::{
 use houdini_data::{NdArray, Numbers};
 use ort::{
     environment::Environment,
-    session::Session,
+    logging::LogLevel,
+    session::{Session, builder::SessionBuilder},
     value::{DynValue, Tensor},
 };
 
@@ -49,9 +50,9 @@ pub(crate) struct Ort(Mutex<Session>);
 impl Ort {
     /// The outer error is about the runtime, and the inner about the model.
     pub fn load(file: &[u8]) -> Result<ort::Result<Self>, RunError> {
-        Ok(Session::builder(environment()?)
-            .and_then(|mut builder| builder.commit_from_memory(file))
-            .map(|session| Self(session.into())))
+        // Its errors come back to us, so it need not print them too.
+        let load = |builder: SessionBuilder| builder.with_log_level(LogLevel::Fatal)?.commit_from_memory(file);
+        Ok(Session::builder(environment()?).and_then(load).map(|session| Self(session.into())))
     }
 
     fn try_run(&self, inputs: Vec<(&str, NdArray)>) -> ort::Result<Vec<Vec<f32>>> {

@@ -36,8 +36,19 @@ pub struct Output {
 }
 
 impl Output {
+    /// Fails if the predictions would replace the data.
+    pub fn check(&self, data: &Data) -> anyhow::Result<()> {
+        let Some(out) = self.out.as_ref().and_then(|out| out.canonicalize().ok()) else { return Ok(()) };
+        let is_input = std::iter::once(&data.data)
+            .chain(&data.edges)
+            .any(|file| file.canonicalize().is_ok_and(|file| file == out));
+        anyhow::ensure!(!is_input, "{}: this is the data; write the predictions to another file", out.display());
+        Ok(())
+    }
+
     /// Runs a model on some data, and emits what was asked for.
     pub fn run(&self, model: &Model, data: &Data, json: bool) -> anyhow::Result<()> {
+        self.check(data)?;
         let examples = model.read(data.source(None))?;
         self.emit(&examples, &if self.elements { model.elements(&examples)? } else { model.predict(&examples)? }, json)
     }

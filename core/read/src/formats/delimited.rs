@@ -51,7 +51,7 @@ pub(super) fn read(path: &Path, text: &str) -> Result<Table, DataError> {
         let first = row.get(0).unwrap_or_default().trim_start();
         2 * filled(row) <= widest && !(first.is_empty() && row.len() == 2)
             || first.starts_with("sep=")
-            || first.starts_with("# ")
+            || first.starts_with("# ") && filled(row) < widest
     };
     let titles = rows.iter().take_while(|row| is_title(row)).count();
 
@@ -68,7 +68,22 @@ pub(super) fn read(path: &Path, text: &str) -> Result<Table, DataError> {
             None if is_data(&record) => {
                 return Err(error_at(path, line, "this looks like data, but the first row must name the columns"));
             }
-            None => table = Some(Table { has_decimal_commas: separator == b';', ..Table::new(path, &record) }),
+            None => {
+                // NumPy writes its header as a comment.
+                let names = record.iter().map(|name| name.trim_start_matches("# "));
+                table = Some(Table { has_decimal_commas: separator == b';', ..Table::new(path, names) });
+            }
+            // Files that were joined end to end repeat their header.
+            Some(table)
+                if table.columns.len() > 1
+                    && record.iter().map(str::trim).eq(table.columns.iter().map(|column| &column.name)) => {}
+            Some(table) if record.iter().any(|cell| swallows_rows(cell, separator, table.columns.len())) => {
+                return Err(error_at(
+                    path,
+                    line,
+                    "a quote opens here and runs on over other rows; close it, or double it to keep it as text",
+                ));
+            }
             Some(table) => {
                 let named = table.columns.iter().rposition(|column| !column.name.is_empty()).map_or(0, |last| last + 1);
                 if record.len() < named || record.iter().skip(named).any(|cell| !cell.trim().is_empty()) {
@@ -83,6 +98,12 @@ pub(super) fn read(path: &Path, text: &str) -> Result<Table, DataError> {
         }
     }
     table.ok_or_else(|| DataError::at(path, "it has no header"))
+}
+
+/// Whether a quoted cell holds what looks like a whole row, and not merely a line break.
+fn swallows_rows(cell: &str, separator: u8, columns: usize) -> bool {
+    cell.as_bytes().contains(&b'\n')
+        && cell.lines().skip(1).any(|line| line.split(char::from(separator)).count() == columns)
 }
 
 /// Numbers are no names, unless they count the columns off, as pandas does.

@@ -6,12 +6,13 @@ use std::{
 };
 
 use houdini_data::DataError;
+use image::ImageFormat;
 
 use super::{Hints, Tables, extension};
 use crate::{cell::natural, table::Table};
 
 pub(crate) fn is_image(path: &Path) -> bool {
-    ["jpg", "jpeg", "png", "bmp", "ppm", "pgm"].contains(&extension(path).as_str())
+    ["jpg", "jpeg", "jpe", "jfif", "png", "bmp", "pnm", "ppm", "pgm", "pbm"].contains(&extension(path).as_str())
 }
 
 fn name(path: &Path) -> String {
@@ -31,7 +32,11 @@ pub(crate) fn entries(folder: &Path) -> Result<Vec<PathBuf>, DataError> {
 /// The images in a folder. One that cannot be read would silently change a count, so it is refused.
 fn images_in(folder: &Path) -> Result<(Vec<PathBuf>, Vec<PathBuf>), DataError> {
     let (images, rest): (Vec<_>, Vec<_>) = entries(folder)?.into_iter().partition(|path| is_image(path));
-    match rest.iter().find(|path| ["gif", "heic", "tif", "tiff", "webp"].contains(&extension(path).as_str())) {
+    let is_picture = |path: &&PathBuf| {
+        ImageFormat::from_path(path).is_ok()
+            || ["heic", "heif", "jp2", "jxl", "dcm"].contains(&extension(path).as_str())
+    };
+    match rest.iter().find(is_picture) {
         Some(other) => Err(DataError::at(other, "images must be JPEG, PNG, BMP or PNM")),
         None => Ok((images, rest.into_iter().filter(|path| path.is_dir()).collect())),
     }

@@ -1,6 +1,6 @@
 //! JSON Lines: an example on each line if it has `items`, and otherwise a row of a table.
 
-use std::path::Path;
+use std::{collections::HashMap, path::Path};
 
 use houdini_data::DataError;
 use serde_json::{Map, Value};
@@ -8,15 +8,24 @@ use serde_json::{Map, Value};
 use super::{Hints, Tables, error_at, lines, text_of};
 use crate::table::Table;
 
+/// The keys of an example that have a meaning. The rest are columns beside its target.
+const KEYS: [&str; 8] = ["id", "items", "target", "group", "edges", "edge_features", "parents", "root"];
+
 type Row = Vec<(String, String)>;
 
 pub(super) fn read(path: &Path, hints: Hints) -> Result<Tables, DataError> {
     let table = || Table::new(path, [""; 0]);
     let (mut tables, mut edges, mut targets) = (Tables::from(table()), table(), table());
+    let mut seen = HashMap::new();
     for (line, text) in lines(&text_of(path)?) {
         let object: Map<String, Value> = serde_json::from_str(text).map_err(|error| {
             let cause = error.to_string();
-            error_at(path, line, format!("each line must be one JSON object: {}", cause.replace("line 1 ", "")))
+            error_at(
+                path,
+                line,
+                format!("each line must be one JSON object: {}", cause.replace("line 1 ", ""))
+                    + if text.contains("NaN") { "; write null for NaN" } else { "" },
+            )
         })?;
         let field = |name: &str| object.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value);
         let list = |name: &str| {
@@ -33,6 +42,13 @@ pub(super) fn read(path: &Path, hints: Hints) -> Result<Tables, DataError> {
             continue;
         };
         let id = ("@example".to_owned(), field("id").map_or_else(|| line.to_string(), text_of_value));
+        if let Some(earlier) = seen.insert(id.1.clone(), line) {
+            return Err(error_at(path, line, format!("this is a duplicate: row {earlier} has the id {:?} too", id.1)));
+        }
+        if tables.items.columns.is_empty() {
+            tables.items = Table::new(path, ["@example"]);
+        }
+        tables.items.is_numbered |= items.iter().any(|item| !item.is_object());
         let beside = |name: &str, count: usize| match list(name)? {
             Some(values) if values.len() != count => {
                 Err(error_at(path, line, format!("`{name}` has {} entries where {count} are needed", values.len())))
@@ -74,9 +90,11 @@ pub(super) fn read(path: &Path, hints: Hints) -> Result<Tables, DataError> {
             tables.edges = Some(Table::new(path, ["@example", "@from", "@to"]));
         }
         let whole = if is_per_element || field("target").is_none() { Vec::new() } else { cells("@target", target) };
+        let others = object.iter().filter(|(key, _)| !KEYS.contains(&key.to_lowercase().as_str()));
+        let others = others.map(|(key, value)| (key.clone(), text_of_value(value))).collect();
         targets.push_named(
             line,
-            &[vec![id], whole, field("group").map(|group| cells("@group", group)).unwrap_or_default()].concat(),
+            &[vec![id], whole, field("group").map(|group| cells("@group", group)).unwrap_or_default(), others].concat(),
         );
     }
     if tables.is_structured == Some(true) {

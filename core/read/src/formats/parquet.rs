@@ -4,7 +4,7 @@ use std::{fs::File, path::Path};
 
 use houdini_data::DataError;
 use parquet::{
-    basic::Type as Physical,
+    basic::{ConvertedType, Type as Physical},
     column::reader::get_typed_column_reader,
     data_type::{BoolType, ByteArrayType, DataType, DoubleType, FloatType, Int32Type, Int64Type},
     errors::Result,
@@ -37,8 +37,9 @@ fn read_column(file: &dyn FileReader, position: usize) -> Result<Column> {
     let described = file.metadata().file_metadata().schema_descr().column(position);
     let mut column = Column::new(&described.path().parts()[0], Cells::Text(String::new(), Vec::new()));
     let (mut numbers, unit) = (Vec::new(), 10f64.powi(described.type_scale().max(0)));
+    let is_unsigned = matches!(described.converted_type(), ConvertedType::UINT_32 | ConvertedType::UINT_64);
     // Whole numbers stay text, since an id can have more digits than a float keeps.
-    let mut whole = |value: Option<i64>| {
+    let mut whole = |value: Option<i128>| {
         column.push(
             &value
                 .map(|value| if unit == 1.0 { value.to_string() } else { (value as f64 / unit).to_string() })
@@ -52,8 +53,12 @@ fn read_column(file: &dyn FileReader, position: usize) -> Result<Column> {
         Physical::BOOLEAN => each::<BoolType>(file, position, |value| {
             column.push(value.map_or("", |&value| if value { "true" } else { "false" }))
         })?,
-        Physical::INT32 => each::<Int32Type>(file, position, |value| whole(value.map(|&value| value.into())))?,
-        Physical::INT64 => each::<Int64Type>(file, position, |value| whole(value.copied()))?,
+        Physical::INT32 => each::<Int32Type>(file, position, |value| {
+            whole(value.map(|&value| if is_unsigned { (value as u32).into() } else { value.into() }))
+        })?,
+        Physical::INT64 => each::<Int64Type>(file, position, |value| {
+            whole(value.map(|&value| if is_unsigned { (value as u64).into() } else { value.into() }))
+        })?,
         Physical::FLOAT => {
             each::<FloatType>(file, position, |value| numbers.push(value.map_or(f64::NAN, |&value| value.into())))?
         }

@@ -30,7 +30,7 @@ pub(super) fn read(path: &Path) -> Result<Tables, DataError> {
         );
         let names =
             std::iter::once("@example".into()).chain((0..channels.len()).map(|channel| format!("dim_{channel}")));
-        let items = items.get_or_insert_with(|| Table::new::<String>(path, names));
+        let items = items.get_or_insert_with(|| Table { is_numbered: true, ..Table::new::<String>(path, names) });
         if channels.is_empty()
             || channels.len() + 1 != items.columns.len()
             || channels.iter().any(|channel| channel.len() != channels[0].len())
