@@ -39,7 +39,7 @@ def main(folder: Path) -> None:
     inspect("10 rows, for scale", folder, 'train = "few.csv"\ncolumns.target = "y"')
     lists = 'train = { items = "rows.csv", targets = "labels.csv" }\ncolumns.order = "step"'
     inspect("1,000,000 rows of 10 columns, in 50,000 lists", folder, lists)
-    inspect("The same rows, each an example", folder, 'train = "rows.csv"\ncolumns.target = "h"')
+    inspect("The same rows, each an example", folder, 'train = "rows.csv"\ncolumns = { target = "h", ignore = ["id"] }')
     for tray in range(10_000):
         (folder / f"trays/{tray}").mkdir(parents=True)
         for place in range(10):

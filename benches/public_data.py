@@ -40,7 +40,7 @@ def mice(data: Path, out: Path) -> None:
 
 
 def signs(data: Path, out: Path) -> None:
-    """The same trays of traffic signs twice: as arrays, and as PNG and JPEG files of mixed sizes."""
+    """The same trays of traffic signs three times: as arrays, as PNG files, and as PNG and JPEG files of mixed sizes."""
     random = np.random.default_rng(0)
     for split, trays, sizes in [("train", 2500, (2, 6)), ("test", 1000, (6, 9))]:
         source = np.load(data / f"{split}.npz")
@@ -52,7 +52,9 @@ def signs(data: Path, out: Path) -> None:
         np.savez(out / f"signs_{split}.npz", items=images[index], offsets=offsets, target=totals)
         for tray in range(trays):
             (folder := out / f"signs_{split}/{tray}").mkdir(parents=True)
+            (out / f"pngs_{split}/{tray}").mkdir(parents=True)
             for place, image in enumerate(images[index[offsets[tray] : offsets[tray + 1]]]):
+                Image.fromarray(image).save(out / f"pngs_{split}/{tray}/{place}.png")
                 side = int(random.choice([32, 32, 32, 48, 64]))
                 file = folder / f"{place}.{random.choice(['png', 'jpg'])}"
                 Image.fromarray(image).resize((side, side), Image.Resampling.LANCZOS).save(file, quality=95)
@@ -61,6 +63,7 @@ def signs(data: Path, out: Path) -> None:
     task(out, "sign_arrays", 'output = "real"', 'train = "signs_train.npz"', 'test = "signs_test.npz"')
     files = [f'{split} = {{ items = "signs_{split}", targets = "signs_{split}.csv" }}' for split in ["train", "test"]]
     task(out, "sign_files", 'output = "real"', *files)
+    task(out, "sign_pngs", 'output = "real"', *(line.replace('items = "signs', 'items = "pngs') for line in files))
 
 
 def main(data: Path, out: Path) -> None:

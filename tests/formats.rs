@@ -24,7 +24,7 @@ fn format_1_libraries_and_models_give_their_recorded_answers() {
         assert_close(&houdini.predict(&program, &examples).unwrap().values, &recorded, name);
         for runtime in [Runtime::Ort, Runtime::Tract] {
             assert_close(
-                &Model::open(&file("onnx"), runtime).unwrap().predict(&examples).unwrap().values,
+                &Model::open(file("onnx"), runtime).unwrap().predict(&examples).unwrap().values,
                 &recorded,
                 name,
             );

@@ -66,7 +66,10 @@ fn tables_go_from_a_drafted_task_to_named_predictions_a_report_and_a_model() {
         !page.contains("<b>fast") && !page.contains("<i>speed") && !page.contains("http:") && !page.contains("https:")
     );
 
-    project.write("new.csv", "pose,<I>SPEED,frame,clip\nsit,9.5,1,=1+1\nrun,1,0,=1+1\nsit,1,2,=1+1\nsit,2,0,007\nwalk,1,1,007\nsit,1,2,007");
+    project.write(
+        "new.csv",
+        "pose,<I>SPEED,frame,clip\nsit,9.5,1,=1+1\nrun,1,0,=1+1\nsit,1,2,=1+1\nsit,2,0,007\nwalk,1,1,007\nsit,1,2,007",
+    );
     project.text("export data --out model.onnx --elements");
     for program in ["data", "model.onnx"] {
         let table = project.text(&format!("predict {program} new.csv"));

@@ -112,6 +112,13 @@ fn random_programs_agree_in_all_three_runtimes() {
 }
 
 #[test]
+fn a_repeated_program_that_ignores_its_input_agrees() {
+    let grids = [structures(&[Shape::Grid(1, 3)], &[1])];
+    let program = untrained("repeat(2, from_root(1, reverse))", &grids[0], "grid<real>", &registry());
+    assert_eq!(in_every_runtime(&program, &grids)[0], [1.0, 1.0, 0.0]);
+}
+
+#[test]
 fn sums_over_many_rows_and_very_deep_trees_agree() {
     let star = Shape::Graph {
         nodes: 60_000,

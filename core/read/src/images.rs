@@ -134,7 +134,7 @@ fn decode(path: &Path, channels: usize, white: u16, [height, width]: [usize; 2])
         image = RgbImage::from_fn(image.width(), image.height(), on_white).into();
     }
     if image.dimensions() != (width as u32, height as u32) {
-        image = image.resize_exact(width as u32, height as u32, FilterType::Triangle);
+        image = image.resize_exact(width as u32, height as u32, FilterType::CatmullRom);
     }
     Ok(if channels == 1 { image.into_luma8().into_raw() } else { image.into_rgb8().into_raw() })
 }

@@ -72,31 +72,8 @@ pub(crate) fn resolve(mut columns: Columns, tables: &Tables) -> Result<Columns, 
     for name in columns.ignore.iter().chain(&columns.categorical).chain(&columns.group).chain(&columns.root) {
         all().find(|table| table.find(name).is_some()).map_or_else(|| items.column(name).map(drop), |_| Ok(()))?;
     }
-    if let Some(targets) =
-        tables.targets.as_ref().filter(|targets| columns.example.is_none() && targets.find("@example").is_none())
-    {
-        let mut keys =
-            unclaimed(targets, &[&columns.order, &columns.node, &columns.group], &[&columns.target, &columns.ignore]);
-        if items.find("@example").is_some() {
-            keys.truncate(1)
-        } else {
-            keys.retain(|key| items.find(key).is_some())
-        }
-        if keys.len() > 1 {
-            return Err(targets.error(format!(
-                "any of [{}] could join it to {}; name one as `example` under [columns]",
-                keys.join(", "),
-                items.origin
-            )));
-        }
-        columns.example = keys.pop();
-    }
-    if columns.example.is_none()
-        && tables.targets.is_none()
-        && items.find("@example").is_none()
-        && columns.node.is_none()
-    {
-        columns.example = items.find("id").map(|column| column.name.clone());
+    if columns.example.is_none() {
+        columns.example = usual_example(&columns, tables)?;
     }
     if let Ok((_, given @ [_, _, ..])) =
         target_columns(tables, &Columns::default()).as_ref().map(|(table, given)| (table, &given[..]))
@@ -141,4 +118,30 @@ pub(crate) fn resolve(mut columns: Columns, tables: &Tables) -> Result<Columns, 
         columns.edge_features.get_or_insert(features);
     }
     Ok(columns)
+}
+
+/// The column that names examples, if the task does not: the one that joins the tables, or a lone table's `id`.
+fn usual_example(columns: &Columns, tables: &Tables) -> Result<Option<String>, DataError> {
+    let (items, is_given) = (&tables.items, |table: &Table| table.find("@example").is_some());
+    let Some(targets) = &tables.targets else {
+        let is_claimed =
+            |id: &Column| columns.ignore.iter().chain(columns.features.iter().flatten()).any(|name| id.is_called(name));
+        let id = items.find("id").filter(|id| !is_claimed(id) && !is_given(items) && columns.node.is_none());
+        return Ok(id.map(|id| id.name.clone()));
+    };
+    let mut keys =
+        unclaimed(targets, &[&columns.order, &columns.node, &columns.group], &[&columns.target, &columns.ignore]);
+    match (is_given(items), is_given(targets)) {
+        (_, true) => keys.clear(),
+        (true, false) => keys.truncate(1),
+        (false, false) => keys.retain(|key| items.find(key).is_some()),
+    }
+    if keys.len() > 1 {
+        return Err(targets.error(format!(
+            "any of [{}] could join it to {}; name one as `example` under [columns]",
+            keys.join(", "),
+            items.origin
+        )));
+    }
+    Ok(keys.pop())
 }

@@ -1,6 +1,6 @@
 //! Named columns of cells, and errors that point at their rows.
 
-use std::{borrow::Cow, fmt::Display, path::Path};
+use std::{borrow::Cow, fmt::Display, path::Path, sync::OnceLock};
 
 use houdini_data::DataError;
 
@@ -25,6 +25,8 @@ pub(crate) struct Column {
     pub cells: Cells,
     /// Whether its format says that it holds categories.
     pub is_categorical: bool,
+    /// Its numbers, once they have been read: first to choose an encoding, and then to apply it.
+    numbers: OnceLock<Vec<f64>>,
 }
 
 pub(crate) enum Cells {
@@ -38,7 +40,7 @@ pub(crate) enum Cells {
 
 impl Column {
     pub fn new(name: &str, cells: Cells) -> Self {
-        Self { name: name.trim().into(), cells, is_categorical: false }
+        Self { name: name.trim().into(), cells, is_categorical: false, numbers: OnceLock::new() }
     }
 
     pub fn text(&self, row: usize) -> Cow<'_, str> {
@@ -146,6 +148,13 @@ impl Table {
 
     /// A column's numbers, with NaN where one is missing.
     pub fn numbers(&self, column: &Column) -> Result<Vec<f64>, DataError> {
+        match column.numbers.get() {
+            Some(numbers) => Ok(numbers.clone()),
+            None => self.parse(column).map(|numbers| column.numbers.get_or_init(|| numbers).clone()),
+        }
+    }
+
+    fn parse(&self, column: &Column) -> Result<Vec<f64>, DataError> {
         let refuse = |row: usize, cause: &str| {
             self.error_at(row, format!("{:?} in `{}` {cause}", column.text(row), column.name.trim_start_matches(GIVEN)))
         };

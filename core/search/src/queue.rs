@@ -16,6 +16,8 @@ const LOOKAHEAD: usize = 3_000;
 /// Programs are listed up to this size, beyond what a sketch spells out.
 const LARGEST: usize = 12;
 
+/// Each program that trains perception costs seconds to rule out. This much more complexity leaves room for an LSTM after it.
+const HEAVY_REACH: f64 = 10.0;
 /// What a fresh module counts for if it squeezes a wide answer through one number.
 const BOTTLENECK: f64 = 3.0;
 
@@ -52,6 +54,8 @@ pub(crate) struct Queue<'a> {
     /// The simplest is last.
     waiting: Vec<Entry>,
     sizes: std::ops::RangeInclusive<usize>,
+    /// No program that trains perception is listed above this complexity.
+    heavy_limit: f64,
 }
 
 impl<'a> Queue<'a> {
@@ -59,10 +63,26 @@ impl<'a> Queue<'a> {
         let spelled_out = sketch.as_ref().map_or(0, |sketch| sketch.nodes().len() - 1);
         let idioms = winners.iter().flat_map(|winner| winner.root.nodes()).map(Expr::to_string).collect();
         let sizes = 1..=spelled_out + LARGEST;
-        let mut queue =
-            Self { space, scope, goal, sketch, idioms, modules: HashMap::new(), waiting: Vec::new(), sizes };
+        let mut queue = Self {
+            space,
+            scope,
+            goal,
+            sketch,
+            idioms,
+            modules: HashMap::new(),
+            waiting: Vec::new(),
+            sizes,
+            heavy_limit: f64::INFINITY,
+        };
         while queue.waiting.len() < LOOKAHEAD && queue.list_next_size() {}
         queue
+    }
+
+    /// Drops the programs that train perception and are far more complex than the simplest that does.
+    pub fn keep_perception_simple(&mut self) {
+        let simplest = self.waiting.iter().rfind(|entry| entry.tier == Tier::Heavy).map(|entry| entry.complexity);
+        self.heavy_limit = simplest.map_or(f64::INFINITY, |simplest| simplest + HEAVY_REACH);
+        self.waiting.retain(|entry| entry.tier != Tier::Heavy || entry.complexity <= self.heavy_limit);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -101,6 +121,7 @@ impl<'a> Queue<'a> {
             return false;
         };
         let mut entries: Vec<Entry> = programs.iter().rev().map(|term| self.rank(term)).collect();
+        entries.retain(|entry| entry.tier != Tier::Heavy || entry.complexity <= self.heavy_limit);
         entries.append(&mut self.waiting);
         entries.sort_by(|a, b| b.complexity.total_cmp(&a.complexity));
         self.waiting = entries;

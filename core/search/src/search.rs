@@ -66,6 +66,9 @@ pub fn search(
         options,
         seen: HashSet::new(),
     };
+    if options.time.is_none() && options.language == Language::Full {
+        run.queue.keep_perception_simple();
+    }
     let stop = run.explore(deadline);
 
     let Run { standings, mut track, .. } = run;

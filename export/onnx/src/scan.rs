@@ -78,8 +78,8 @@ impl Writer<'_> {
             .nodes()
             .iter()
             .any(|node| matches!(node.op, Op::Step(at) if at >= states && node.operands[0] == open));
-        let is_first = (graph[id].scope().is_some() || settles || !reads_a_row).then(|| declare(Kind::Mask));
-        if let Some(is_first) = &is_first {
+        if graph[id].scope().is_some() || !reads_a_row {
+            let is_first = declare(Kind::Mask);
             (0..states).for_each(|state| current[state] = is_first.op("Where", &[&operands[state], &current[state]]));
             let ticks = self.ticks.get(steps).map_or_else(|| operands[states].rows().range(), |ticks| out.wire(ticks));
             operands.push(ticks.less(&ticks.number(1)).column());
@@ -89,8 +89,8 @@ impl Writer<'_> {
         for (position, &value) in returned.iter().enumerate() {
             let (name, mut next) = (body.name("next"), body.wire(&self.names[value][0]));
             // tract fails on a state that is never read, and a repeated program need not read all of its input.
-            if let Some(is_first) = is_first.as_ref().filter(|_| settles && position < states) {
-                next = is_first.op("Or", &[&is_first.op("Not", &[])]).select(&next, &current[position]);
+            if settles && position < states {
+                next = next.op("Max", &[&next.op("Min", &[&current[position]])]);
             }
             body.node("Identity", &[&next.name], vec![name.clone()], Vec::new());
             body.graph.borrow_mut().output.push(proto::declare(&name, Kind::Float, None));

@@ -77,7 +77,10 @@ pub(super) fn read(path: &Path, text: &str) -> Result<Table, DataError> {
             Some(table)
                 if table.columns.len() > 1
                     && record.iter().map(str::trim).eq(table.columns.iter().map(|column| &column.name)) => {}
-            Some(table) if record.iter().any(|cell| swallows_rows(cell, separator, table.columns.len())) => {
+            Some(table)
+                if record.as_slice().contains('\n')
+                    && record.iter().any(|cell| swallows_rows(cell, separator, table.columns.len())) =>
+            {
                 return Err(error_at(
                     path,
                     line,
@@ -102,8 +105,7 @@ pub(super) fn read(path: &Path, text: &str) -> Result<Table, DataError> {
 
 /// Whether a quoted cell holds what looks like a whole row, and not merely a line break.
 fn swallows_rows(cell: &str, separator: u8, columns: usize) -> bool {
-    cell.as_bytes().contains(&b'\n')
-        && cell.lines().skip(1).any(|line| line.split(char::from(separator)).count() == columns)
+    cell.lines().skip(1).any(|line| line.split(char::from(separator)).count() == columns)
 }
 
 /// Numbers are no names, unless they count the columns off, as pandas does.
@@ -117,9 +119,8 @@ fn line_of(text: &str, record: &StringRecord, (counted_to, line): &mut (usize, u
     let bytes = text.as_bytes();
     let start = record.position().map_or(0, |position| position.byte() as usize);
     let start = start + bytes[start..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
-    *line += (*counted_to..start)
-        .filter(|&at| bytes[at] == b'\n' || bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'))
-        .count();
+    let count = |end: u8| bytes[*counted_to..start].iter().filter(|&&byte| byte == end).count();
+    *line += count(b'\n').max(count(b'\r'));
     *counted_to = start;
     *line
 }

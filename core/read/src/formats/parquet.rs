@@ -72,7 +72,7 @@ fn read_column(file: &dyn FileReader, position: usize) -> Result<Column> {
         }
         other => column.cells = Cells::Unreadable(format!("has the type {other}, and must be saved as floats or text")),
     }
-    Ok(if numbers.is_empty() { column } else { Column { cells: Cells::Numbers(numbers), ..column } })
+    Ok(if numbers.is_empty() { column } else { Column::new(&column.name, Cells::Numbers(numbers)) })
 }
 
 /// Hands each cell of a column to `take`, as `None` if it is null.
