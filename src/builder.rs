@@ -1,6 +1,6 @@
 //! Learning from examples in memory, in one expression.
 
-use houdini_data::{Examples, Expected, Instance, Task};
+use houdini_data::{Examples, Expected, Instance, Metric, Task};
 use houdini_lang::{Choices, Type};
 use houdini_search::{Event, Observer, Options};
 
@@ -17,6 +17,7 @@ pub struct TaskBuilder<'a> {
     input: Option<&'a str>,
     output: Option<&'a str>,
     choices: Choices,
+    metric: Metric,
     options: Options,
     observer: Box<Observer<'a>>,
 }
@@ -54,6 +55,7 @@ impl Houdini {
             input: None,
             output: None,
             choices: Choices::new(),
+            metric: Metric::default(),
             options: Options::default(),
             observer: Box::new(|_| ()),
         }
@@ -86,6 +88,11 @@ impl<'a> TaskBuilder<'a> {
         Self { choices, ..self }
     }
 
+    /// Sets what programs that give whole numbers are compared by.
+    pub fn metric(self, metric: Metric) -> Self {
+        Self { metric, ..self }
+    }
+
     /// Sets the seed, the time, a sketch and so on.
     pub fn options(self, options: Options) -> Self {
         Self { options, ..self }
@@ -108,7 +115,8 @@ impl<'a> TaskBuilder<'a> {
         let ty = Type::function(train.data().input(), train.targets().ty().clone());
         let [validation, test] = [self.validation, self.test]
             .map(|other| other.map(|other| Examples::of(other, Expected::labelled_for(&ty), registry)).transpose());
-        let task = Task::new(self.name, train, validation?, test?)?.with_choices(self.choices);
+        let task =
+            Task::new(self.name, train, validation?, test?)?.with_choices(self.choices).judged_by(self.metric)?;
         self.houdini.learn(&task, &self.options, &self.observer)
     }
 }

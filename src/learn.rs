@@ -2,13 +2,14 @@
 
 use std::{sync::Arc, time::Instant};
 
-use houdini_data::{Metrics, Score, Splits, Task};
+use houdini_data::{Feature, Metrics, Score, Splits, Task};
 use houdini_lang::{
-    Expr, Head, Module, Program, Scope, Term, Type,
+    Expr, FeatureNames, Head, Module, Program, Scope, Term, Type,
     ir::{Graph, Weights},
+    lower,
 };
 use houdini_library::{Contents, TaskRecord};
-use houdini_search::{Observer, Options, Outcome, Problem, Stop, Tried, search};
+use houdini_search::{Observer, Options, Outcome, Problem, Rules, Stop, Tried, search};
 use serde::Serialize;
 
 use crate::{Baseline, Error, Houdini, baseline::does_better};
@@ -98,18 +99,27 @@ impl Houdini {
         let start = Instant::now();
         // An earlier version of this task has seen the validation data, and would win unfairly.
         let modules = self.modules_for(options.sketch.as_ref(), task.name(), Some(&task.ty()))?;
+        let modules = if options.rules == Rules::Only { Vec::new() } else { modules };
         let winners: Vec<Program> = self.library.tasks().map(|task| task.frozen.parse()).collect::<Result<_, _>>()?;
-        let Splits { train, validation, test } = task.checked_split(options.seed)?;
-        let registry = self.registry.configured(task.choices())?;
-        let problem = Problem {
-            scope: Scope::new(&registry, &modules),
-            winners: &winners,
-            train: &train,
-            validation: &validation,
-        };
+        let splits = task.checked_split(options.seed)?;
+        let (registry, names) = (self.registry.configured(task.choices())?, names_of(task));
+        let scope = Scope { registry: &registry, modules: &modules, names: &names };
+        let problem = Problem { scope, winners: &winners, train: &splits.train, validation: &splits.validation };
         let outcome = search(problem, options, &mut self.torch, observer)
             .map_err(|error| Error::Search(task.name().into(), error.into()))?;
+        self.fitted(task, outcome, splits, scope, options.seed, start)
+    }
 
+    /// Tests a search's winner, and gets it ready to store.
+    pub(crate) fn fitted(
+        &mut self,
+        task: &Task,
+        outcome: Outcome,
+        Splits { train, validation, test }: Splits,
+        scope: Scope<'_>,
+        seed: u64,
+        start: Instant,
+    ) -> Result<Fitted, Error> {
         let freeze = |graph: &Graph, ty: &Type| {
             let graph = graph.freeze(&|name| outcome.weights.get(name).cloned());
             graph.map(|graph| Module { name: task.name().into(), ty: ty.clone(), graph: Arc::new(graph) })
@@ -118,7 +128,8 @@ impl Houdini {
         let elements = outcome.lowered.per_element.as_ref().map(|(graph, ty)| freeze(graph, ty)).transpose()?;
         let constant_test = test.as_ref().map(|test| Score::of_constant(&train, test).metrics);
         let test = test.map(|test| self.eval(&program, &test)).transpose()?;
-        let (frozen, parts) = freeze_modules(task.name(), &outcome)?;
+        let (frozen, mut parts) = freeze_modules(task.name(), &outcome)?;
+        parts.extend(formulas(task.name(), &outcome.term, scope)?);
         let is_no_better = !does_better(outcome.ranking[0].validation, outcome.constant);
         let learned = Learned {
             name: task.name().into(),
@@ -150,7 +161,7 @@ impl Houdini {
             program: learned.program.clone(),
             frozen: frozen.to_string(),
             reused: learned.reused.clone(),
-            seed: options.seed,
+            seed,
             source: task.source.as_ref().map(|path| path.display().to_string()),
             validation: learned.validation.by_name(),
             test: test.as_ref().map(Metrics::by_name).unwrap_or_default(),
@@ -166,8 +177,8 @@ impl Houdini {
 fn freeze_modules(task: &str, outcome: &Outcome) -> Result<(Expr, Vec<Module>), Error> {
     fn rename(term: &Term, names: &mut dyn Iterator<Item = String>) -> Expr {
         let head = if term.fresh { names.next().map(Head::Library) } else { None };
-        let arguments = term.arguments.iter().map(|argument| rename(argument, names)).collect();
-        Expr { head: head.unwrap_or_else(|| term.head.clone()), output: None, arguments, span: 0..0 }
+        let arguments: Vec<Expr> = term.arguments.iter().map(|argument| rename(argument, names)).collect();
+        head.map_or_else(|| Expr { arguments, ..term.to_expr() }, Expr::from)
     }
     let (mut names, mut modules) = (Vec::new(), Vec::new());
     for fresh in &outcome.lowered.fresh {
@@ -177,4 +188,26 @@ fn freeze_modules(task: &str, outcome: &Outcome) -> Result<(Expr, Vec<Module>), 
     }
     modules.retain(|module| module.name != task);
     Ok((rename(&outcome.term, &mut names.into_iter()), modules))
+}
+
+/// The formulas inside a winner that do some work, as the modules `TASK.formula`, `TASK.formula2` and so on.
+fn formulas(task: &str, winner: &Term, scope: Scope<'_>) -> Result<Vec<Module>, Error> {
+    let does_work =
+        |node: &&Term| matches!(node.head, Head::Formula(_)) && !node.ty.inputs().is_empty() && node.size() > 1;
+    let module = |(formula, count): (&Term, usize)| {
+        let name = format!("{task}.formula{}", if count == 1 { String::new() } else { count.to_string() });
+        let graph = lower(formula, &scope).map_err(|error| Error::Module(name.clone(), error.to_string()))?.graph;
+        Ok(Module { name, ty: formula.ty.clone(), graph: graph.into() })
+    };
+    winner.nodes().into_iter().skip(1).filter(does_work).zip(1..).map(module).collect()
+}
+
+/// What formulas may call a task's features.
+pub(crate) fn names_of(task: &Task) -> FeatureNames {
+    let names = |features: &[Feature]| features.iter().flat_map(Feature::vector_names).collect();
+    let named = |schema: &houdini_data::Schema| FeatureNames {
+        items: names(&schema.features),
+        edges: names(&schema.edge_features),
+    };
+    task.schema.as_ref().map(named).unwrap_or_default()
 }

@@ -19,6 +19,7 @@
 mod baseline;
 mod builder;
 pub mod conformance;
+mod distil;
 mod error;
 pub mod experiments;
 mod export;
@@ -32,6 +33,7 @@ mod summary;
 
 pub use baseline::{Baseline, CrossValidation};
 pub use builder::TaskBuilder;
+pub use distil::Teacher;
 pub use error::Error;
 pub use export::{ExportOptions, Exported, FixedSizes};
 pub use facade::Houdini;
@@ -43,7 +45,7 @@ pub use houdini_onnx as onnx;
 pub use houdini_paper as paper;
 pub use houdini_read as read;
 pub use houdini_run as run;
-pub use houdini_search::{self as search, Event, Observer, Options};
+pub use houdini_search::{self as search, Event, Observer, Options, Rules};
 pub use houdini_torch::{self as torch, Device, Settings};
 pub use inspect::{Level, enumerate};
 pub use learn::{Fitted, Learned};

@@ -68,7 +68,9 @@ fn with_test_primitives() -> Registry {
 fn equals_definition(program: &str, per_element: bool, kinds: &[&str], definition: impl Fn(&Case) -> Vec<f32>) {
     let registry = with_test_primitives();
     for kind in kinds {
-        let batches: Vec<Vec<Case>> = (0..BATCHES).map(|seed| batch(kind, seed, program.contains("relax"))).collect();
+        let batches: Vec<Vec<Case>> = (0..BATCHES)
+            .map(|seed| batch(kind, seed, program.contains("relax") || program.contains("propagate")))
+            .collect();
         let sets: Vec<Examples> = batches.iter().map(|cases| examples(cases, program.contains("edges"))).collect();
         let module = untrained(program, &sets[0], if per_element { "list<real>" } else { "real" }, &registry);
         for (cases, found) in batches.iter().zip(in_every_runtime(&module, &sets)) {
@@ -254,6 +256,49 @@ fn a_relaxation_under_repeat_and_conv_equals_dijkstra() {
         &["graph", "undirected"],
         on_edges,
     );
+}
+
+#[test]
+fn propagate_with_min_and_add_equals_dijkstra() {
+    let capped = |program: &str| format!("{program} |> map({{x -> min(x, 1000)}})");
+    let on_nodes = |case: &Case| dijkstra(&case.shape, |node, _| case.values[node]);
+    equals_definition(&capped("propagate(min, add, 0)"), true, &["grid", "graph", "undirected"], on_nodes);
+    let on_both = |case: &Case| dijkstra(&case.shape, |node, edge| case.values[node] + 2.0 * case.edges[edge]);
+    equals_definition(
+        &capped("propagate_edges(min, {s, x, e -> s + x + 2 * e}, 0)"),
+        true,
+        &["graph", "undirected"],
+        on_both,
+    );
+}
+
+#[test]
+fn fold_down_starts_from_the_root() {
+    fn descend(case: &Case, node: usize, result: f32, results: &mut [f32]) {
+        results[node] = result;
+        case.shape
+            .children(node)
+            .into_iter()
+            .for_each(|child| descend(case, child, lean(result, case.values[child]), results));
+    }
+    equals_definition("fold_down(lean)", true, &["tree"], |case| {
+        let mut results = case.values.clone();
+        if !results.is_empty() {
+            descend(case, case.shape.root(), case.values[case.shape.root()], &mut results);
+        }
+        results
+    });
+}
+
+#[test]
+fn an_element_may_see_those_beside_it_and_the_whole() {
+    let program = "zip(zip(previous, next), everywhere(fold(add, 0))) |> map({a, b, c -> a - 2 * b + c})";
+    equals_definition(program, true, &["list", "grid"], |case| {
+        let (values, total) = (&case.values, case.values.iter().sum::<f32>());
+        (0..values.len())
+            .map(|at| values[at.saturating_sub(1)] - 2.0 * values[(at + 1).min(values.len() - 1)] + total)
+            .collect()
+    });
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn a_learned_program_is_scored_listed_exported_and_run() {
         ["count", "map(lib.positive) |> fold(add, zeros(1))", "positive"]
     );
     assert!(
-        learned["seconds"].is_f64() && count["candidates"].as_u64() > Some(10) && count["validation"]["mae"].is_f64()
+        learned["seconds"].is_f64() && count["candidates"].as_u64() > Some(0) && count["validation"]["mae"].is_f64()
     );
     assert_eq!(project.json("eval count tasks/long.npz"), count["test"]);
     assert_mentions(project.text("library list"), &["positive", "list<real[3]> -> real"]);

@@ -12,8 +12,8 @@ use houdini::{
 use tempfile::tempdir;
 
 use crate::support::{
-    assert_close, assert_mentions, counting, labelled, learn, numbers, open, quick, random, recognising, short_lengths,
-    sketched,
+    assert_close, assert_mentions, counting, labelled, learn, neural, numbers, open, quick, random, recognising,
+    short_lengths, sketched,
 };
 
 const FIRST: fn(&[f32]) -> bool = |point| point[0] > 0.0;
@@ -173,7 +173,7 @@ fn an_output_for_each_element_is_learned_with_a_window() {
     let first: Vec<f32> = items.floats("items").unwrap().into_iter().step_by(3).collect();
     let next_is_larger = (0..first.len()).map(|at| at % 6 < 5 && first[at + 1] > 0.0).collect::<Vec<bool>>();
     let lists = labelled(arrays.with("items", items).with("target", NdArray::vector(next_is_larger)), "list<bool>");
-    let learned = learn(&mut open(tempdir().unwrap().path()), "ahead", lists, &quick());
+    let learned = learn(&mut open(tempdir().unwrap().path()), "ahead", lists, &neural());
     assert!(learned.program.contains("conv") && learned.validation.headline() < 0.1, "{learned:?}");
 }
 
@@ -181,7 +181,7 @@ fn an_output_for_each_element_is_learned_with_a_window() {
 fn a_search_stops_for_its_target_or_its_time() {
     let task = Task::new("count", labelled(counting(short_lengths(200), FIRST, 0), "real"), None, None).unwrap();
     let fit = |options| open("no such library".as_ref()).fit(&task, &options, &|_| ()).map(|fitted| fitted.learned);
-    let reached = fit(Options { target_error: Some(0.5), ..quick() }).unwrap();
+    let reached = fit(Options { target_error: Some(0.5), ..neural() }).unwrap();
     assert!(reached.stop == Stop::TargetReached && reached.validation.headline() <= 0.5);
     assert_mentions(fit(Options { time: Some(Duration::ZERO), ..quick() }).unwrap_err(), &["time ran out"]);
 }
@@ -200,7 +200,7 @@ fn a_candidate_that_gives_nan_is_reported_and_the_rest_go_on() {
         &["every candidate failed", "not finite"],
     );
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
-    let learned = houdini.learn(&task, &quick(), &|_| ()).unwrap();
+    let learned = houdini.learn(&task, &neural(), &|_| ()).unwrap();
     assert!(
         learned.program == "mlp<bool>" && learned.failures.iter().any(|(program, _)| program.starts_with("logs")),
         "{learned:?}"

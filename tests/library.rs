@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use houdini::{Options, data::NdArray, library::Library};
 use tempfile::tempdir;
 
-use crate::support::{assert_mentions, labelled, learn, numbers, open, quick, random, recognising, sketched};
+use crate::support::{assert_mentions, labelled, learn, neural, numbers, open, random, recognising, sketched};
 
 fn learn_sign(library: &Path, name: &str, test: fn(&[f32]) -> bool) {
     learn(
@@ -34,7 +34,7 @@ fn a_name_learned_again_is_not_offered_its_old_self_through_another_task() {
     let points = labelled(recognising(100, |point| point[0] > 0.0, 0), "bool");
     learn(&mut houdini, "sign", points.clone(), &sketched("mlp"));
     learn(&mut houdini, "copy", points.clone(), &sketched("lib.sign"));
-    assert_eq!(learn(&mut houdini, "sign", points.clone(), &quick()).program, "mlp<bool>");
+    assert_eq!(learn(&mut houdini, "sign", points.clone(), &neural()).program, "mlp<bool>");
     let (copy, _) = houdini.library().find("copy").unwrap();
     assert_eq!((copy.program.as_str(), &copy.reused[..]), ("lib.sign@1", &["sign@1".to_owned()][..]));
     assert_eq!(learn(&mut houdini, "sign", points, &sketched("lib.sign@1")).reused, ["sign@1"]);

@@ -80,7 +80,7 @@ fn tables_go_from_a_drafted_task_to_named_predictions_a_report_and_a_model() {
         assert_mentions(table, &["\n'=1+1,<b>fast</b>,"]);
         assert_mentions(
             project.text(&format!("predict {program} new.csv --elements")),
-            &["example,element,prediction\n007,0,", "\n'=1+1,1,"],
+            &["example,element,prediction,probability\n007,0,", "\n'=1+1,1,"],
         );
     }
     assert!(project.json("eval data data/frames.csv --targets data/clips.csv")["error"].as_f64() < Some(0.02));

@@ -224,6 +224,7 @@ fn a_sequence_runs_with_its_baselines_and_draws_its_curves() {
     let folder = tempdir().unwrap();
     write_digits(folder.path());
     let plan = Plan {
+        distils: false,
         sequence: Sequence::Ss,
         data: folder.path().into(),
         sizes: Sizes { train: 40, held_out: 20 },

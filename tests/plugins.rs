@@ -60,7 +60,12 @@ fn the_example_is_searched_stored_and_exported_and_its_program_outlives_its_oper
     let task = "name = 'area'\ninput = 'ring<real[2]>'\ntrain = 'train.npz'\ntest = 'test.npz'\n";
     project.write("area.toml", format!("{task}plugins = ['polygons.so']\nsettings.bilinear.rank = 3"));
     project.assert_refuses("learn area.toml", &["area.toml", "polygons.so", "--trust-plugins"]);
-    let learned = &project.json("learn area.toml --trust-plugins")["tasks"][0];
+    let exact = &project.json("learn area.toml --trust-plugins --no-baseline --library exact")["tasks"][0];
+    assert!(
+        exact["program"].as_str().unwrap().contains("sides(") && exact["test"]["rmse"].as_f64() < Some(1e-4),
+        "{exact}"
+    );
+    let learned = &project.json("learn area.toml --trust-plugins --no-formulas")["tasks"][0];
     assert_eq!(learned["program"], "sides(bilinear<real>) |> fold(add, zeros(1))");
     assert!(learned["test"]["rmse"].as_f64() < Some(0.1), "{learned}");
     let weights = &project.json("library show area")["module"][1]["weights"];

@@ -2,7 +2,7 @@
 
 use std::{path::Path, sync::Arc};
 
-use houdini_data::{Arrays, DataError, Dataset, Examples, Expected, Pool, Task};
+use houdini_data::{Arrays, DataError, Dataset, Examples, Expected, Metric, Pool, Task};
 use houdini_lang::{Registry, Type};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
@@ -59,6 +59,7 @@ impl Sizes {
 pub struct Generated {
     name: String,
     output: Type,
+    metric: Metric,
     parts: [(Arc<Pool>, Arrays); 3],
 }
 
@@ -99,7 +100,8 @@ impl TaskSpec {
             Goal::ShortestPath => Type::adt("grid", Type::real(1)),
             _ => Type::real(1),
         };
-        Generated { name: self.name(), output, parts }
+        let metric = if self.goal == Goal::Sum15 { Metric::Error } else { Metric::Rmse };
+        Generated { name: self.name(), output, metric, parts }
     }
 
     fn draw(&self, images: &Images, count: usize, test: bool, random: &mut ChaCha8Rng) -> Arrays {
@@ -131,12 +133,13 @@ impl Generated {
             Dataset::over_pool(&format!("{} ({})", self.name, PARTS[part]), pool.clone(), arrays, expected, registry)
                 .map(Examples::from)
         });
-        Task::new(&self.name, train?, Some(validation?), Some(test?))
+        Task::new(&self.name, train?, Some(validation?), Some(test?))?.judged_by(self.metric)
     }
 
     /// Writes the task into `folder` as `NAME.toml` and three `.npz` files.
     pub fn save(&self, folder: &Path) -> Result<(), DataError> {
         let mut text = format!("name = \"{}\"\noutput = \"{}\"\n", self.name, self.output);
+        text += if self.metric == Metric::Error { "metric = \"error\"\n" } else { "" };
         for (part, (pool, arrays)) in PARTS.into_iter().zip(&self.parts) {
             let file = format!("{}_{part}.npz", self.name);
             arrays.clone().with("items", pool.fields()[0].clone()).write(&folder.join(&file))?;

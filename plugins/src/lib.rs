@@ -8,11 +8,14 @@ mod combinators {
     mod branch;
     mod compose;
     mod conv;
+    mod everywhere;
     mod fold;
+    mod fold_down;
     mod fold_up;
     mod from_root;
     mod map;
     mod pairs;
+    mod propagate;
     mod repeat;
     mod scan;
     mod window;
@@ -31,7 +34,12 @@ mod families {
 }
 
 mod primitives {
+    mod arithmetic;
+    mod beside;
+    mod chances;
+    mod expected;
     mod fields;
+    mod logic;
     mod mean;
     mod reductions;
     mod reverse;

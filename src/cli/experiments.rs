@@ -69,6 +69,9 @@ pub struct Reproduce {
     /// Also run each task on these percentages of its data [alone: 5,10,50]
     #[arg(long, value_name = "P,..", num_args = 0..=1, require_equals = true, value_delimiter = ',', default_missing_value = "5,10,50", value_parser = clap::value_parser!(u8).range(1..=100))]
     fractions: Vec<u8>,
+    /// Also turn each winner's small modules into formulas, once the sequence has ended
+    #[arg(long)]
+    distil: bool,
     /// Draw each task's learning curves as an SVG file in this folder
     #[arg(long, value_name = "DIR")]
     plot: Option<PathBuf>,
@@ -95,8 +98,10 @@ impl Reproduce {
         let method = |name: &String| if name == "standalone" { Method::Standalone } else { Method::LowLevelTransfer };
         let baselines = self.baselines.iter().map(method).collect();
         let fractions = (1..100).filter(|percent| self.fractions.contains(percent)).map(usize::from).collect();
-        let (plan, options) =
-            (Plan { sequence, data: self.data, sizes: Sizes::PAPER, baselines, fractions }, self.search.options()?);
+        let (plan, options) = (
+            Plan { sequence, data: self.data, sizes: Sizes::PAPER, baselines, fractions, distils: self.distil },
+            self.search.options()?,
+        );
         let tasks = global.with_scratch(self.search.settings(), |houdini| {
             reproduce(houdini, &plan, &options, &self.search.progress())
         })?;
@@ -117,7 +122,7 @@ fn describe(task: &Reproduced) -> String {
     });
     let comparison =
         if task.points.len() > 1 { table(["method", "data", "test", "program"], rows) } else { String::new() };
-    format!("{}{comparison}\n", print::learned(&task.learned))
+    format!("{}{comparison}\n", print::all_learned([&task.learned].into_iter().chain(&task.distilled)))
 }
 
 #[derive(Args)]

@@ -10,8 +10,8 @@ use std::{
 use anyhow::{Context, bail, ensure};
 use clap::Args;
 use houdini::{
-    CrossValidation, Device, Houdini, Learned, Options, Settings, data::Task, experiments::Watcher, lang::Language,
-    library::write_atomically,
+    CrossValidation, Device, Houdini, Learned, Options, Rules, Settings, data::Task, experiments::Watcher,
+    lang::Language, library::write_atomically,
 };
 use serde::Serialize;
 use serde_json::json;
@@ -60,6 +60,9 @@ pub struct Search {
     /// Which operators to use: full or paper
     #[arg(long, default_value_t)]
     language: Language,
+    /// Look for no formulas, and keep the winner's modules as they are
+    #[arg(long)]
+    no_formulas: bool,
     /// Try only programs that fill in the holes of this one, such as "map(?) |> fold(add, ?)"
     #[arg(long, value_name = "PROGRAM")]
     sketch: Option<String>,
@@ -83,6 +86,7 @@ impl Search {
         Ok(Options {
             seed: self.seed,
             language: self.language,
+            rules: if self.no_formulas { Rules::Never } else { Rules::Compete },
             time: self.time,
             sketch: self.sketch.as_deref().map(str::parse).transpose()?,
             steps: self.steps.map(NonZeroUsize::get),

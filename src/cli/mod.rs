@@ -1,5 +1,6 @@
 //! The commands. Each reads its arguments, calls the public API, and prints.
 
+mod distil;
 mod doctor;
 mod experiments;
 mod export;
@@ -53,6 +54,9 @@ enum Command {
     Inspect(tasks::Inspect),
     /// Search for a program for each task, and add it to the library
     Learn(learn::Learn),
+    /// Turn a learned program's small modules, or any ONNX model, into formulas
+    #[command(alias = "distill")]
+    Distil(distil::Distil),
     /// Score a learned program on labelled data
     Eval(models::Eval),
     /// Run a learned program or an exported model
@@ -89,6 +93,7 @@ impl Cli {
             Command::Init(command) => command.run(global),
             Command::Inspect(command) => command.run(global),
             Command::Learn(command) => command.run(global),
+            Command::Distil(command) => command.run(global),
             Command::Eval(command) => command.run(global),
             Command::Predict(command) => command.run(global),
             Command::Export(command) => command.run(global),

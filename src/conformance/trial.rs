@@ -135,8 +135,12 @@ impl<'a> Trial<'a> {
         let examples = self.sample.read(Some(self.term.ty.output()), self.registry).map_err(text)?;
         let mut job = Job::new(Arc::new(graph), Recipe::choose(&examples, 0, false), 0, 0);
         let (loss, gradient) = match self.torch.gradient(&mut job, &examples) {
-            // Its answer comes from the structure alone.
-            Err(_) if self.graph.trained_weights() == 0 => return Ok(()),
+            // Its answer comes from the structure alone, or through a comparison.
+            Err(_)
+                if self.graph.trained_weights() == 0 || self.graph.nodes().iter().any(|node| node.op == Op::Less) =>
+            {
+                return Ok(());
+            }
             result => result.map_err(text)?,
         };
         if loss.is_finite() && gradient.iter().all(|slope| slope.is_finite()) {

@@ -22,7 +22,8 @@ impl<'a> Writer<'a> {
     /// A writer that draws on every operator in `registry`.
     pub fn new(registry: &'a Registry) -> Self {
         let between = Type::function(Type::real(3), Type::class(3));
-        let mut grammar = Grammar::new(Scope::new(registry, &[]), &between).with_variants().with_numbering();
+        let mut grammar =
+            Grammar::new(Scope::new(registry, &[]), &between).with_variants().with_symbolic().with_numbering();
         grammar.allow([Type::real(3)]);
         Self { grammar, productions: HashMap::new(), fillable: HashMap::new() }
     }

@@ -28,6 +28,8 @@ pub struct Plan {
     pub baselines: Vec<Method>,
     /// Smaller shares of each task's data to try too, in percent. Earlier tasks keep all of theirs.
     pub fractions: Vec<usize>,
+    /// Whether each winner is distilled too, into `NAME_distilled`, once the sequence has ended.
+    pub distils: bool,
 }
 
 /// One method's result with one share of a task's data.
@@ -51,6 +53,9 @@ pub struct Reproduced {
     pub learned: Learned,
     /// Every method and share that was run.
     pub points: Vec<Point>,
+    /// The winner with formulas for its small modules, if that was asked for and any did as well.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub distilled: Option<Learned>,
 }
 
 /// Learns a sequence into the library of `houdini`. The seed also chooses the classes and draws the examples.
@@ -96,7 +101,12 @@ pub fn reproduce(
             networks.push(run.baselines(wide.as_ref().unwrap_or(&task), plan, options, earlier, searched)?);
         }
         let points = run.points;
-        results.push(Reproduced { learned: houdini.keep(fitted)?, points });
+        results.push(Reproduced { learned: houdini.keep(fitted)?, points, distilled: None });
+    }
+    for (spec, result) in specs.iter().zip(&mut results).filter(|_| plan.distils) {
+        let task = generate(houdini, spec, &corpora[&spec.source])?.renamed(&format!("{}_distilled", spec.name()))?;
+        let fitted = watcher.watch(task.name(), |observer| houdini.distil(&spec.name(), &task, options, observer))?;
+        result.distilled = (fitted.learned.candidates > 1).then(|| houdini.keep(fitted)).transpose()?;
     }
     Ok(results)
 }

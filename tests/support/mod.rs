@@ -6,7 +6,7 @@ mod shapes;
 use std::{path::Path, sync::Arc};
 
 use houdini::{
-    Houdini, Learned, Options, Settings,
+    Houdini, Learned, Options, Rules, Settings,
     data::{Arrays, Dataset, Examples, Expected, NdArray, Predictions, Task},
     lang::{
         Context, Lowered, Module, Operator, Registry, Scope, Type, Value, check,
@@ -148,6 +148,11 @@ pub fn short_lengths(count: usize) -> impl Iterator<Item = usize> {
 
 pub fn quick() -> Options {
     Options { steps: Some(300), ..Options::default() }
+}
+
+/// For tasks that a formula would otherwise solve outright.
+pub fn neural() -> Options {
+    Options { rules: Rules::Never, ..quick() }
 }
 
 pub fn sketched(sketch: &str) -> Options {

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use houdini_lang::{Atom, Type};
 
-use crate::{Batch, DataError, Dataset, Targets};
+use crate::{Batch, DataError, Dataset, Metric, Targets};
 
 /// A batch that is only run, not trained on, pads to at most this many places.
 const MAX_PADDED: usize = 1 << 14;
@@ -17,11 +17,12 @@ const RARE: [f32; 2] = [0.6, 0.2];
 pub struct Examples {
     data: Arc<Dataset>,
     rows: Arc<[u32]>,
+    metric: Metric,
 }
 
 impl From<Dataset> for Examples {
     fn from(data: Dataset) -> Self {
-        Self { rows: (0..data.len() as u32).collect(), data: Arc::new(data) }
+        Self { rows: (0..data.len() as u32).collect(), data: Arc::new(data), metric: Metric::default() }
     }
 }
 
@@ -48,7 +49,17 @@ impl Examples {
 
     /// Other examples of the same data set.
     pub fn select(&self, rows: &[u32]) -> Self {
-        Self { data: self.data.clone(), rows: rows.into() }
+        Self { rows: rows.into(), ..self.clone() }
+    }
+
+    /// The same examples, on which programs are to be compared by `metric`.
+    pub fn judged_by(self, metric: Metric) -> Self {
+        Self { metric, ..self }
+    }
+
+    /// What programs are compared by on them.
+    pub fn metric(&self) -> Metric {
+        self.metric
     }
 
     /// Fails unless a program of type `ty` can run on these examples.

@@ -28,7 +28,7 @@ pub use dataset::{Dataset, Expected, Names};
 pub use error::DataError;
 pub use examples::Examples;
 pub use instance::Instance;
-pub use metrics::{Metrics, Score};
+pub use metrics::{Metric, Metrics, Score};
 pub use pool::Pool;
 pub use predictions::Predictions;
 pub use schema::{Columns, Feature, Missing, Picture, Schema};

@@ -10,6 +10,20 @@ use crate::Examples;
 /// With fewer examples than this, such as one large graph, the evidence is in their elements.
 const FEW_EXAMPLES: usize = 8;
 
+/// Breaks ties between programs that are wrong equally often.
+const NEAR_MISS: f64 = 1e-3;
+
+/// What programs that give whole numbers are compared by.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Metric {
+    /// How far off they are.
+    #[default]
+    Rmse,
+    /// How often they are not exactly right, once rounded.
+    Error,
+}
+
 /// How good some predictions are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Metrics {
@@ -48,7 +62,10 @@ impl Metrics {
 impl fmt::Display for Metrics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.rmse {
-            Some(rmse) => write!(f, "rmse {}", Self::figure(rmse)),
+            Some(rmse) => {
+                let misses = self.error.map(|error| format!(", error {:.2}%", 100.0 * error));
+                write!(f, "rmse {}{}", Self::figure(rmse), misses.unwrap_or_default())
+            }
             None => write!(f, "error {:.2}%, f1 {:.3}", 100.0 * self.headline(), self.f1.unwrap_or(f64::NAN)),
         }
     }
@@ -73,6 +90,7 @@ impl Score {
         let mut answers = predicted.chunks_exact(per_target);
         let (mut losses, mut absolute, mut labels) = (Vec::with_capacity(examples.len()), 0.0, Vec::new());
         let (weights, is_by_target) = (examples.class_weights(), examples.len() < FEW_EXAMPLES && targets.depth() > 0);
+        let (counts_misses, mut squares) = (atom == Atom::Real && examples.metric() == Metric::Error, 0.0);
         for wanted in examples.each_target() {
             losses.extend((!is_by_target).then_some(0.0));
             for (&target, answer) in wanted.iter().zip(&mut answers).filter(|(target, _)| !target.is_nan()) {
@@ -80,6 +98,8 @@ impl Score {
                     |class: usize| if atom == Atom::Class { f32::from(class == target as usize) } else { target };
                 let loss: f64 =
                     answer.iter().enumerate().map(|(class, &value)| f64::from(value - ideal(class)).powi(2)).sum();
+                squares += loss;
+                let loss = if counts_misses { f64::from(answer[0].round() != target) + NEAR_MISS * loss } else { loss };
                 losses.extend(is_by_target.then_some(0.0));
                 let last = losses.len() - 1;
                 losses[last] += loss * weights.as_ref().map_or(1.0, |weights| weights[target as usize].into());
@@ -91,7 +111,7 @@ impl Score {
         let error = labels.iter().filter(|(given, wanted)| given != wanted).count() as f64 / count;
         let metrics = match atom {
             Atom::Real => Metrics {
-                rmse: Some((losses.iter().sum::<f64>() / count).sqrt()),
+                rmse: Some((squares / count).sqrt()),
                 mae: Some(absolute / count),
                 error: targets.are_whole().then_some(error),
                 f1: None,

@@ -6,7 +6,7 @@ use houdini_lang::{Choices, Type};
 use rand::{SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
 
-use crate::{DataError, Examples, Schema};
+use crate::{DataError, Examples, Metric, Schema};
 
 const MAX_NAME: usize = 100;
 
@@ -29,6 +29,7 @@ pub struct Task {
     validation: Option<Examples>,
     test: Option<Examples>,
     choices: Choices,
+    metric: Metric,
     /// Without validation examples, the share of `train` that is set aside for them, in place of the usual one.
     pub validation_share: Option<f64>,
     /// Without test examples, the share of `train` that is set aside for them.
@@ -92,6 +93,7 @@ impl Task {
             validation,
             test,
             choices: Choices::new(),
+            metric: Metric::default(),
             validation_share: None,
             test_share: None,
             notes,
@@ -103,6 +105,23 @@ impl Task {
     /// The task with some plugins switched on or off, or given settings.
     pub fn with_choices(self, choices: Choices) -> Self {
         Self { choices, ..self }
+    }
+
+    /// The task with programs compared by `metric`. Only whole numbers can be exactly right.
+    pub fn judged_by(self, metric: Metric) -> Result<Self, DataError> {
+        if metric == Metric::Error && !self.train.targets().are_whole() {
+            return Err(DataError::new(
+                self.train.data().origin(),
+                "the metric `error` needs targets that are whole numbers",
+            ));
+        }
+        Ok(Self { metric, ..self })
+    }
+
+    /// The same task under another name.
+    pub fn renamed(self, name: &str) -> Result<Self, DataError> {
+        Self::check_name(name).map_err(|cause| DataError::new(self.train.data().origin(), cause))?;
+        Ok(Self { name: name.into(), ..self })
     }
 
     /// What it says of plugins.
@@ -139,7 +158,7 @@ impl Task {
             Some(validation) => (train, validation.clone()),
             None => train.split(self.validation_share, seed),
         };
-        Splits { train, validation, test }
+        Splits { train: train.judged_by(self.metric), validation: validation.judged_by(self.metric), test }
     }
 
     /// Like [`split`](Self::split), but fails if there is nothing to train or to validate on.

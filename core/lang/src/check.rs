@@ -3,7 +3,7 @@
 use std::{ops::Range, sync::Arc};
 
 use crate::{
-    Diagnostic, Expr, Head, Literal, LiteralKind, Operator, OperatorKind, Program, Scope, Term, Type, Unifier,
+    Diagnostic, Expr, Formula, Head, Literal, LiteralKind, Operator, OperatorKind, Program, Scope, Term, Type, Unifier,
     types::comma_separated,
 };
 
@@ -11,8 +11,14 @@ use crate::{
 ///
 /// Whatever the text and the goal leave open stays a variable.
 pub fn check(program: &Program, goal: Option<&Type>, scope: &Scope<'_>) -> Result<Term, Diagnostic> {
-    let mut checker =
-        Checker { scope, unifier: Unifier::default(), inputs: Vec::new(), fresh: Vec::new(), owners: Vec::new() };
+    let mut checker = Checker {
+        scope,
+        unifier: Unifier::default(),
+        inputs: Vec::new(),
+        fresh: Vec::new(),
+        formulas: Vec::new(),
+        owners: Vec::new(),
+    };
     checker.run(&program.root, goal).map_err(|(span, message)| Diagnostic { message, text: program.text.clone(), span })
 }
 
@@ -30,6 +36,7 @@ struct Checker<'a> {
     unifier: Unifier,
     inputs: Vec<Passing<'a>>,
     fresh: Vec<(&'a Operator, Type, &'a Expr)>,
+    formulas: Vec<(&'a Formula, Type, &'a Expr)>,
     /// The node that brought each of the unifier's bounds.
     owners: Vec<&'a Expr>,
 }
@@ -57,7 +64,7 @@ impl<'a> Checker<'a> {
             self.pass(0)?;
             self.pass_known_inputs()?;
         }
-        self.check_bounds_and_families()?;
+        self.check_leaves_and_bounds()?;
         let mut term = self.resolve(&term);
         [term.ty] = self.unifier.present([&term.ty]);
         Ok(term)
@@ -79,6 +86,10 @@ impl<'a> Checker<'a> {
                     return fail(expr, format!("the library has no module `{name}`; {has}"));
                 }
             },
+            Head::Formula(formula) => {
+                fresh = formula.learns();
+                (Vec::new(), self.formula_type(formula, expr, &expected))
+            }
             Head::Operator(name, literal) => {
                 let operator = self.operator(expr, name, *literal)?;
                 fresh = operator.kind == OperatorKind::Family;
@@ -95,7 +106,7 @@ impl<'a> Checker<'a> {
                 format!("this takes {} program(s) as arguments, not {}", argument_types.len(), expr.arguments.len()),
             );
         }
-        let is_leaf = expr.arguments.is_empty() && !fresh && expr.head != Head::Hole;
+        let is_leaf = expr.arguments.is_empty() && !fresh && !matches!(expr.head, Head::Hole | Head::Formula(_));
         let loose = if is_leaf { self.loosen_inputs(&ty, expr) } else { ty.clone() };
         if !self.unifier.unify(&expected, &loose) {
             let [ty, expected] = self.unifier.present([&ty, &expected]);
@@ -155,6 +166,21 @@ impl<'a> Checker<'a> {
         ty
     }
 
+    /// A formula takes whatever it is given. A constant may also be any flat type that is needed.
+    fn formula_type(&mut self, formula: &'a Formula, expr: &'a Expr, expected: &Type) -> Type {
+        let (expected, output) =
+            (self.unifier.resolve(expected), expr.output.clone().unwrap_or_else(|| formula.output()));
+        let ty = match (formula.parameters.len(), expected.inputs().len()) {
+            (0, 0) if expected.is_ground() => expected,
+            (0, _) => output,
+            (count, 0) | (_, count) => {
+                Type::Function((0..count).map(|_| self.unifier.variable()).collect(), output.into())
+            }
+        };
+        self.formulas.push((formula, ty.clone(), expr));
+        ty
+    }
+
     fn loosen_inputs(&mut self, ty: &Type, to: &'a Expr) -> Type {
         let Type::Function(inputs, output) = ty else { return ty.clone() };
         let loosen = |expected: &Type| {
@@ -181,7 +207,7 @@ impl<'a> Checker<'a> {
         fail(to, format!("this takes {expected}, but is given {given}"))
     }
 
-    fn check_bounds_and_families(&self) -> Result<(), Failure> {
+    fn check_leaves_and_bounds(&self) -> Result<(), Failure> {
         if let Some((position, ty, bound)) = self.unifier.broken_bound(self.scope.registry) {
             let [ty] = if matches!(ty, Type::Variable(_)) { [ty] } else { self.unifier.present([&ty]) };
             return fail(self.owners[position], format!("this needs {bound}, which {ty} is not"));
@@ -190,6 +216,12 @@ impl<'a> Checker<'a> {
             let ty = self.unifier.resolve(ty);
             if ty.is_ground() && !family.proposes(&ty) {
                 return fail(expr, format!("no {} has type {ty}", family.name));
+            }
+        }
+        for (formula, ty, expr) in &self.formulas {
+            let ty = self.unifier.resolve(ty);
+            if let Some(Err(cause)) = ty.is_ground().then(|| formula.lower(&ty, self.scope)) {
+                return fail(expr, cause);
             }
         }
         Ok(())

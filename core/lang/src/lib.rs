@@ -19,6 +19,7 @@
 //! ```
 
 mod check;
+mod inline;
 pub mod ir;
 mod kit;
 mod lower;
@@ -35,7 +36,7 @@ pub use check::check;
 #[doc(hidden)]
 pub use inventory;
 pub use kit::{Argument, Context, Groups, Request, Structure, Template, Tensor, Value, dense};
-pub use lower::{FreshModule, LowerError, Lowered, lower, template_of};
+pub use lower::{FreshModule, LowerError, Lowered, Site, lower, template_of};
 pub use module::Module;
 pub use plugin::{
     ABI, Adt, ArrayRole, ArraySpec, Choice, Choices, ELEMENTS, Example, Grouping, Language, Law, LiteralKind,
@@ -44,7 +45,7 @@ pub use plugin::{
 };
 pub use scope::Scope;
 pub use signature::{Bound, Signature};
-pub use syntax::{COMPOSE, Diagnostic, Expr, Head, Literal, Program};
+pub use syntax::{COMPOSE, Column, Diagnostic, Expr, FeatureNames, Formula, Head, Literal, Part, Program};
 pub use term::Term;
 pub use types::{Atom, Type};
 pub use unify::Unifier;

@@ -1,10 +1,10 @@
 //! From a typed program to one IR graph.
 
-use std::sync::Arc;
+use std::{ops::RangeFrom, sync::Arc};
 
 use crate::{
     Argument, Head, Module, Registry, Request, Scope, Template, Term, Type, check,
-    ir::{Graph, Id, IrError, Op, Weights},
+    ir::{Array, Graph, Id, IrError, Op, Weights},
     kit::input_forms,
 };
 
@@ -17,6 +17,9 @@ pub enum LowerError {
     /// A plugin panicked or emitted IR that does not verify.
     #[error("plugin {0} failed at type {1}: {2}")]
     Plugin(String, Type, String),
+    /// A formula does not have the type that it is given.
+    #[error("in {0}, {1}")]
+    Formula(String, String),
     /// The pieces do not fit together.
     #[error(transparent)]
     Ir(#[from] IrError),
@@ -31,6 +34,19 @@ pub struct Lowered {
     pub fresh: Vec<FreshModule>,
     /// If the result is not one for each element: the last part of the program that gives a tensor for each, and its type.
     pub per_element: Option<(Graph, Type)>,
+    /// Where each node of the program is applied. A step may be applied in several places.
+    pub sites: Vec<Site>,
+}
+
+/// One place in a graph where a node of its program is applied.
+#[derive(Clone, Debug)]
+pub struct Site {
+    /// The node's position in [`Term::nodes`].
+    pub node: usize,
+    /// The fingerprints of the values that go in.
+    pub inputs: Vec<u64>,
+    /// Those of the values that come out.
+    pub outputs: Vec<u64>,
 }
 
 impl Lowered {
@@ -52,7 +68,7 @@ impl Lowered {
 /// An untrained module inside a program.
 #[derive(Clone, Debug)]
 pub struct FreshModule {
-    /// Its family's name, numbered if the program has the family twice: `mlp`, `mlp2`.
+    /// Its family's name or `formula`, numbered if the program has the family twice: `mlp`, `mlp2`.
     pub label: String,
     ty: Type,
     template: Template,
@@ -62,7 +78,12 @@ impl FreshModule {
     /// The trained module under `name`, then each reusable part of it under `name.PART`.
     pub fn freeze(&self, name: &str, weights: &Weights) -> Result<Vec<Module>, IrError> {
         let module = |name: String, output: &Type, graph: &Graph| {
-            let graph = graph.freeze(&|parameter| weights.get(&format!("{}.{parameter}", self.label)).cloned())?;
+            // An output that the program threw away was never trained, and gives zeros.
+            let weight = |wanted: &str| {
+                let (_, shape, _) = graph.parameters().find(|(name, ..)| *name == wanted)?;
+                Some(weights.get(&format!("{}.{wanted}", self.label)).cloned().unwrap_or_else(|| Array::zeros(shape)))
+            };
+            let graph = graph.freeze(&weight)?;
             Ok(Module {
                 name,
                 ty: Type::Function(self.ty.inputs().to_vec(), output.clone().into()),
@@ -77,13 +98,13 @@ impl FreshModule {
 /// Asks each plugin in `term` for its IR, and splices the pieces into one verified graph.
 pub fn lower(term: &Term, scope: &Scope<'_>) -> Result<Lowered, LowerError> {
     let mut fresh = Vec::new();
-    let piece = Piece::of(term, scope, &mut fresh)?;
+    let piece = Piece::of(term, scope, &mut fresh, &mut (0..))?;
     let mut graph = Graph::default();
     let inputs = input_forms(term.ty.inputs()).into_iter().enumerate();
     let inputs: Vec<Id> =
         inputs.map(|(position, form)| graph.add(Op::Input { position, form }, &[])).collect::<Result<_, _>>()?;
-    let mut results = Vec::new();
-    let outputs = piece.splice(&mut graph, &inputs, &mut results)?;
+    let (mut results, mut sites) = (Vec::new(), Vec::new());
+    let outputs = piece.splice(&mut graph, &inputs, &mut results, &mut sites)?;
     let elements = inputs.last().map(|&items| &graph[items].form.dims[0]);
     let is_per_element =
         |id: Id| graph[id].form.dims.first() == elements && graph[id].scope().is_none() && !inputs.contains(&id);
@@ -92,7 +113,7 @@ pub fn lower(term: &Term, scope: &Scope<'_>) -> Result<Lowered, LowerError> {
         let input = &term.ty.inputs()[0];
         Some((graph.with_outputs(&[id]).ok()?, Type::function(input.clone(), input.around(usize::MAX, ty))))
     });
-    Ok(Lowered { graph: graph.with_outputs(&outputs)?, fresh, per_element })
+    Ok(Lowered { graph: graph.with_outputs(&outputs)?, fresh, per_element, sites })
 }
 
 /// The IR of a program's root, from the plugins that are linked in. It is for a plugin's own tests, where holes
@@ -127,6 +148,7 @@ fn root_template<'a>(term: &Term, scope: &Scope<'a>) -> Result<(&'a str, Templat
 
 /// The IR of one node, and of its arguments. A piece that is called twice shares its weights.
 struct Piece {
+    node: usize,
     graph: Arc<Graph>,
     output: Type,
     label: String,
@@ -134,15 +156,30 @@ struct Piece {
 }
 
 impl Piece {
-    fn of(term: &Term, scope: &Scope<'_>, fresh: &mut Vec<FreshModule>) -> Result<Self, LowerError> {
-        let output = term.ty.output().payload().clone();
+    fn of(
+        term: &Term,
+        scope: &Scope<'_>,
+        fresh: &mut Vec<FreshModule>,
+        numbers: &mut RangeFrom<usize>,
+    ) -> Result<Self, LowerError> {
+        let (node, output) = (numbers.next().unwrap_or_default(), term.ty.output().payload().clone());
         if let Head::Library(name) = &term.head {
             let graph = scope.module(name).ok_or_else(|| LowerError::Incomplete(term.to_string()))?.graph.clone();
-            return Ok(Self { graph, output, label: String::new(), arguments: Vec::new() });
+            return Ok(Self { node, graph, output, label: String::new(), arguments: Vec::new() });
         }
-        let arguments =
-            term.arguments.iter().map(|argument| Self::of(argument, scope, fresh)).collect::<Result<_, _>>()?;
-        let (name, template) = root_template(term, scope)?;
+        let arguments = term
+            .arguments
+            .iter()
+            .map(|argument| Self::of(argument, scope, fresh, numbers))
+            .collect::<Result<_, _>>()?;
+        let (name, template) = match &term.head {
+            Head::Formula(formula) if term.ty.is_ground() => {
+                let graph =
+                    formula.lower(&term.ty, scope).map_err(|cause| LowerError::Formula(term.to_string(), cause))?;
+                ("formula", Template { graph, parts: Vec::new() })
+            }
+            _ => root_template(term, scope)?,
+        };
         let labels = (1..).map(|count| if count == 1 { name.to_owned() } else { format!("{name}{count}") });
         let label = labels
             .into_iter()
@@ -152,15 +189,21 @@ impl Piece {
         if term.fresh {
             fresh.push(FreshModule { label: label.clone(), ty: term.ty.clone(), template });
         }
-        Ok(Self { graph, output, label, arguments })
+        Ok(Self { node, graph, output, label, arguments })
     }
 
     /// Adds each piece's result to `results` as it is completed, if it is one tensor.
-    fn splice(&self, into: &mut Graph, inputs: &[Id], results: &mut Vec<(Id, Type)>) -> Result<Vec<Id>, IrError> {
+    fn splice(
+        &self,
+        into: &mut Graph,
+        inputs: &[Id],
+        results: &mut Vec<(Id, Type)>,
+        sites: &mut Vec<Site>,
+    ) -> Result<Vec<Id>, IrError> {
         let outputs = self.graph.rewrite(into, &mut |into, op, operands| {
             Ok(Some(match op {
                 Op::Input { position, .. } => vec![inputs[*position]],
-                Op::Call { argument, .. } => self.arguments[*argument].splice(into, operands, results)?,
+                Op::Call { argument, .. } => self.arguments[*argument].splice(into, operands, results, sites)?,
                 Op::Parameter { name, shape, init } => {
                     let name = format!("{}.{name}", self.label);
                     vec![into.add(Op::Parameter { name, shape: shape.clone(), init: *init }, &[])?]
@@ -171,6 +214,8 @@ impl Piece {
         if let [only] = outputs[..] {
             results.push((only, self.output.clone()));
         }
+        let fingerprints = |ids: &[Id]| ids.iter().map(|&id| into[id].fingerprint).collect();
+        sites.push(Site { node: self.node, inputs: fingerprints(inputs), outputs: fingerprints(&outputs) });
         Ok(outputs)
     }
 }

@@ -1,6 +1,6 @@
 //! The names that a program may use.
 
-use crate::{Head, Module, Operator, Registry};
+use crate::{FeatureNames, Head, Module, Operator, Registry};
 
 /// Everything that a program can name.
 #[derive(Clone, Copy)]
@@ -9,12 +9,15 @@ pub struct Scope<'a> {
     pub registry: &'a Registry,
     /// The library's modules.
     pub modules: &'a [Module],
+    /// What formulas may call the task's features.
+    pub names: &'a FeatureNames,
 }
 
 impl<'a> Scope<'a> {
     /// The scope of these plugins and modules.
     pub fn new(registry: &'a Registry, modules: &'a [Module]) -> Self {
-        Self { registry, modules }
+        static UNNAMED: FeatureNames = FeatureNames { items: Vec::new(), edges: Vec::new() };
+        Self { registry, modules, names: &UNNAMED }
     }
 
     /// The operator that a head means, if it means one.

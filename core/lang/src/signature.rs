@@ -13,6 +13,10 @@ pub enum Bound {
     Tensor,
     /// `a: flat`: a tensor or a tuple of them.
     Flat,
+    /// `a: class`: a distribution over classes.
+    Class,
+    /// `a: chance`: a distribution over classes, or one `bool`.
+    Chance,
     /// `F: neighbours`: an ADT that offers this view.
     View(String),
 }
@@ -23,6 +27,8 @@ impl fmt::Display for Bound {
             Self::Real => f.write_str("a tensor of reals"),
             Self::Tensor => f.write_str("a tensor of reals or probabilities"),
             Self::Flat => f.write_str("a tensor or a tuple of tensors"),
+            Self::Class => f.write_str("a class"),
+            Self::Chance => f.write_str("a class or a bool"),
             Self::View(view) => write!(f, "a structure that has `{view}`"),
         }
     }

@@ -9,7 +9,7 @@ use crate::{Expr, Head, Type};
 pub struct Term {
     /// What the root is.
     pub head: Head,
-    /// Whether the root is a new module, with weights to train.
+    /// Whether the root is a new module or a formula that learns, with weights to train.
     pub fresh: bool,
     /// The type of the whole.
     pub ty: Type,
@@ -23,9 +23,10 @@ impl Term {
         std::iter::once(self).chain(self.arguments.iter().flat_map(|argument| argument.nodes())).collect()
     }
 
-    /// The number of modules, primitives and combinators. Each `|>` counts as one.
+    /// The number of modules, primitives, combinators and parts of formulas. Each `|>` counts as one.
     pub fn size(&self) -> usize {
-        1 + self.arguments.iter().map(|argument| argument.size()).sum::<usize>()
+        let own = if let Head::Formula(formula) = &self.head { formula.parts().count() } else { 1 };
+        own + self.arguments.iter().map(|argument| argument.size()).sum::<usize>()
     }
 
     /// The library modules that the program uses, each once.
@@ -41,11 +42,15 @@ impl Term {
         names
     }
 
-    /// The program as text would give it. Only fresh modules need their output type stated.
+    /// The program as text would give it. Only fresh modules, and a few formulas, need their output type stated.
     pub fn to_expr(&self) -> Expr {
+        let is_unclear = match &self.head {
+            Head::Formula(formula) => !formula.parameters.is_empty() && formula.output() != *self.ty.output(),
+            _ => self.fresh,
+        };
         Expr {
             head: self.head.clone(),
-            output: Some(self.ty.output().clone()).filter(|output| self.fresh && output.is_ground()),
+            output: Some(self.ty.output().clone()).filter(|output| is_unclear && output.is_ground()),
             arguments: self.arguments.iter().map(|argument| argument.to_expr()).collect(),
             span: 0..0,
         }

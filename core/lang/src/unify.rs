@@ -104,6 +104,8 @@ impl Unifier {
                 (_, Type::Variable(_)) => true,
                 (Bound::Real, ty) => matches!(ty, Type::Tensor(Atom::Real, _)),
                 (Bound::Tensor, ty) => matches!(ty, Type::Tensor(atom, _) if *atom != Atom::Token),
+                (Bound::Class | Bound::Chance, Type::Tensor(Atom::Class, _)) => true,
+                (Bound::Class | Bound::Chance, ty) => *bound == Bound::Chance && *ty == Type::bool(),
                 (_, ty) => ty.is_flat(),
             };
             (!holds).then_some((position, ty, bound))

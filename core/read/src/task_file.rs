@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use houdini_data::{Columns, DataError, Expected, Missing, Task};
+use houdini_data::{Columns, DataError, Expected, Metric, Missing, Task};
 use houdini_lang::{Choices, Registry, Type};
 use serde::{Deserialize, Deserializer, de::Error};
 use toml::Value;
@@ -20,6 +20,8 @@ struct Entry {
     input: Option<Type>,
     #[serde(default, deserialize_with = "in_any_case")]
     output: Option<Type>,
+    #[serde(default)]
+    metric: Metric,
     train: Data,
     validation: Option<Data>,
     test: Option<Data>,
@@ -148,8 +150,9 @@ impl Entry {
             _ => Ok(None),
         };
         let share = |data: &Option<Data>| if let Some(Data::Share(share)) = data { Some(*share) } else { None };
-        let mut task =
-            Task::new(&self.name, train, read(&self.validation)?, read(&self.test)?)?.with_choices(self.settings);
+        let mut task = Task::new(&self.name, train, read(&self.validation)?, read(&self.test)?)?
+            .with_choices(self.settings)
+            .judged_by(self.metric)?;
         (task.validation_share, task.test_share) = (share(&self.validation), share(&self.test));
         (task.source, task.schema) = (std::path::absolute(task_file).ok(), schema);
         Ok(task)

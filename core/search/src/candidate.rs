@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use houdini_data::{Examples, Score};
 use houdini_lang::{
-    Lowered, Term,
-    ir::{Graph, Op, Weights},
+    Language, Lowered, Term,
+    ir::{Graph, Init, Op, Weights},
 };
 
 use crate::{
     Failure, Job, Options, Recipe,
-    queue::{Entry, Tier},
+    likelihood::Course,
+    rank::{Entry, Tier},
 };
 
 pub(crate) struct Candidate {
@@ -19,6 +20,13 @@ pub(crate) struct Candidate {
     pub complexity: f64,
     pub recurrence: f64,
     pub lowered: Lowered,
+    /// What its modules are trained in, if not in the program itself.
+    pub course: Option<Course>,
+    pub is_suggested: bool,
+    /// Whether it has a formula that was chosen to fit the data.
+    pub is_rule: bool,
+    /// Its weights, if it has no job.
+    pub held: Weights,
     /// There is none if there is nothing to train, or once the candidate has left the race.
     pub job: Option<Job>,
     /// The latest weights, unless earlier ones were clearly better.
@@ -44,29 +52,59 @@ pub(crate) struct Checkpoint {
 
 impl Candidate {
     pub fn new(entry: Entry, lowered: Lowered, train: &Examples, options: &Options) -> Self {
-        let job = (entry.tier != Tier::Frozen).then(|| {
-            let recipe = Recipe::choose(train, lowered.graph.trained_weights(), entry.tier == Tier::Heavy);
-            let recipe = Recipe { steps: options.steps.unwrap_or(recipe.steps), ..recipe };
+        let this = Self::holding(entry, lowered, Weights::new());
+        let job = (this.tier != Tier::Frozen).then(|| {
+            let recipe = Recipe::choose(train, this.lowered.graph.trained_weights(), this.tier == Tier::Heavy);
+            let is_tuned = this.tier == Tier::Heavy && options.language == Language::Full;
+            let recipe = if is_tuned { recipe.orthogonal(train) } else { recipe };
+            // Under a time limit the race only has to pick the perception, which then trains for the rest of it.
+            let usual = if is_tuned && options.time.is_some() { (recipe.steps / 3).max(300) } else { recipe.steps };
+            let recipe = Recipe { steps: options.steps.unwrap_or(usual), ..recipe };
             // From the text, so that a program trains the same way whatever else is in the race.
-            let digest = blake3::hash(format!("{} {}", options.seed, entry.term).as_bytes());
+            let digest = blake3::hash(format!("{} {}", options.seed, this.term).as_bytes());
             let seed = u64::from_le_bytes(digest.as_bytes().as_chunks().0[0]);
-            Job::new(Arc::new(lowered.graph.clone()), recipe, seed, options.seed)
-                .starting_from(&options.initial_weights)
+            this.new_job(recipe, seed, options.seed).starting_from(&options.initial_weights)
         });
+        Self { finished: job.is_none(), job, ..this }
+    }
+
+    /// A candidate whose weights are already trained.
+    pub fn holding(entry: Entry, lowered: Lowered, held: Weights) -> Self {
         Self {
             term: entry.term,
+            tier: entry.tier,
             complexity: entry.complexity,
             recurrence: entry.recurrence,
+            course: entry.course,
+            is_suggested: entry.is_suggested,
             lowered,
-            finished: job.is_none(),
-            job,
+            is_rule: false,
+            held,
+            job: None,
             best: None,
             history: Vec::new(),
             curve: Vec::new(),
-            tier: entry.tier,
             steps: 0,
+            finished: true,
             failure: None,
         }
+    }
+
+    /// A job that trains it from the start.
+    pub fn new_job(&self, recipe: Recipe, seed: u64, order_seed: u64) -> Job {
+        let own = || Course { graph: Arc::new(self.lowered.graph.clone()), levels: None };
+        let course = self.course.clone().unwrap_or_else(own);
+        let mut job = Job::new(course.graph, recipe, seed, order_seed);
+        job.levels = course.levels;
+        job
+    }
+
+    /// A job that goes on from `weights`, with a new schedule.
+    pub fn job_from(&self, weights: &Weights, recipe: Recipe, seed: u64) -> Job {
+        let mut job = self.new_job(recipe, seed, seed).starting_from(weights);
+        let measured = job.graph.parameters().filter(|(.., init)| *init == Init::Calibrated);
+        job.calibrated = measured.filter_map(|(name, ..)| Some((name.into(), weights.get(name)?.clone()))).collect();
+        job
     }
 
     pub fn score(&self) -> Option<&Score> {

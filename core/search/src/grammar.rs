@@ -39,6 +39,8 @@ pub struct Grammar<'a> {
     ceilings: Vec<Literal>,
     /// Whether a family that is a [`Law::Variant`] is listed even where another fits.
     with_variants: bool,
+    /// Whether operators that are [`Law::Symbolic`] are listed.
+    with_symbolic: bool,
     /// Whether an unordered structure may be read in the order of its numbering.
     with_numbering: bool,
 }
@@ -72,6 +74,7 @@ impl<'a> Grammar<'a> {
         Self {
             scope,
             with_variants: false,
+            with_symbolic: false,
             with_numbering: scope.registry.language() == Language::Paper,
             payloads: given.chain(&learnable).cloned().chain(pairs).collect(),
             learnable,
@@ -101,6 +104,11 @@ impl<'a> Grammar<'a> {
     /// Lists every family wherever it fits, also those that a search would only swap into its best program.
     pub fn with_variants(self) -> Self {
         Self { with_variants: true, ..self }
+    }
+
+    /// Lists the operators that are meant for formulas and exact rules too.
+    pub fn with_symbolic(self) -> Self {
+        Self { with_symbolic: true, ..self }
     }
 
     /// Lists programs that depend on how an unordered structure is numbered too, as a sketch may spell out.
@@ -136,7 +144,9 @@ impl<'a> Grammar<'a> {
                 .iter()
                 .any(|(_, bound)| matches!(bound, Bound::View(view) if self.empty_views.contains(view)))
         };
-        let operators = self.scope.registry.operators().filter(|operator| !needs_empty_view(operator));
+        let is_listed =
+            |operator: &Operator| !needs_empty_view(operator) && (self.with_symbolic || !operator.obeys(Law::Symbolic));
+        let operators = self.scope.registry.operators().filter(|operator| is_listed(operator));
         let (variants, usual): (Vec<_>, Vec<_>) = operators.partition(|operator| operator.obeys(Law::Variant));
         let uses = |operators: Vec<&'a Operator>| {
             operators.into_iter().flat_map(|operator| self.uses_of(operator, None, hole))

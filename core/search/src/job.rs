@@ -21,6 +21,10 @@ pub struct Recipe {
     pub learning_rate: f64,
     /// Decoupled weight decay.
     pub weight_decay: f64,
+    /// If set, large matrices follow Muon and not Adam, at this peak rate: each step's momentum is made orthogonal.
+    pub matrix_rate: Option<f64>,
+    /// Whether each image is turned, zoomed and shifted a little, anew each time.
+    pub warps: bool,
 }
 
 impl Recipe {
@@ -51,7 +55,15 @@ impl Recipe {
                 2e-2
             },
             weight_decay: 0.01,
+            matrix_rate: None,
+            warps: false,
         }
+    }
+
+    /// A recipe for perception with Muon, which learns far sooner from labels on wholes. Its steps cost more, so they are fewer.
+    pub fn orthogonal(self, train: &Examples) -> Self {
+        let merged = if self.steps >= 1_200 && 2 * self.batch <= train.len() { 2 } else { 1 };
+        Self { steps: self.steps / merged, batch: self.batch * merged, matrix_rate: Some(0.025), ..self }
     }
 
     /// The learning rate of a step, counting from 0.
@@ -68,6 +80,8 @@ impl Recipe {
 pub struct Job {
     /// The program.
     pub graph: Arc<Graph>,
+    /// If it gives a distribution over the values of real targets, those values in rising order. It trains by likelihood.
+    pub levels: Option<Arc<[f32]>>,
     /// How it is trained.
     pub recipe: Recipe,
     /// The number of steps done.
@@ -105,6 +119,7 @@ impl Job {
         let zeros = vec![0.0; weights.len()];
         Self {
             graph,
+            levels: None,
             recipe,
             step: 0,
             average: weights.clone(),

@@ -8,6 +8,18 @@ use std::{
 use houdini_data::Metrics;
 use houdini_lang::{Language, Program, Term, ir::Weights};
 
+/// What part formulas play in a search in the full language.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Rules {
+    /// They compete with neural modules, and replace those of the winner where they do as well.
+    #[default]
+    Compete,
+    /// Only a sketch can bring them in.
+    Never,
+    /// No module is tried, not even from the library.
+    Only,
+}
+
 /// The settings of a search. The defaults suit most tasks.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -15,6 +27,8 @@ pub struct Options {
     pub seed: u64,
     /// Which operators may be used.
     pub language: Language,
+    /// What part formulas play.
+    pub rules: Rules,
     /// How long the search may go on. Without it, the search stops when gains level off.
     pub time: Option<Duration>,
     /// Only programs that fill in this one's holes are tried.

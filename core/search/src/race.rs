@@ -6,7 +6,7 @@ use houdini_lang::ir::Graph;
 use crate::{
     Budget, Deadline, Event, Failure, Job, Observer, Trainer,
     candidate::{Candidate, Checkpoint},
-    queue::Tier,
+    rank::Tier,
     select::Judge,
 };
 
@@ -109,7 +109,7 @@ impl Track<'_> {
     pub fn score(&mut self, candidates: &mut [&mut Candidate]) {
         let mut ready = Vec::new();
         for candidate in candidates {
-            let weights = candidate.job.as_ref().map(Job::result).unwrap_or_default();
+            let weights = candidate.job.as_ref().map_or_else(|| candidate.held.clone(), Job::result);
             match candidate.frozen(&weights) {
                 Ok(graph) => ready.push((candidate, weights, graph)),
                 Err(failure) => candidate.fail(failure),
@@ -185,7 +185,9 @@ impl Track<'_> {
         };
         // Fresh modules start slowly, so the first round always sends a race's places on.
         let goes_on = |(rank, candidate): &(usize, &mut Candidate)| {
-            Some(*rank) == simplest || round == 0 && *rank < places || *rank < kept && hopeful(candidate)
+            // An exact algorithm has little to show until its perception is nearly right.
+            let is_early = round < 2 && candidate.is_suggested;
+            is_early || Some(*rank) == simplest || round == 0 && *rank < places || *rank < kept && hopeful(candidate)
         };
         running.into_iter().enumerate().filter(goes_on).map(|(_, candidate)| candidate).collect()
     }

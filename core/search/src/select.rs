@@ -6,6 +6,13 @@ use houdini_data::{Examples, Score};
 
 use crate::candidate::Candidate;
 
+/// A program that leaves this share of the constant predictor's loss is exact, but for rounding.
+pub(crate) const EXACT: f64 = 1e-9;
+/// One that leaves this share is not worth training perception again for, unless there is time to spend.
+pub(crate) const GOOD: f64 = 0.05;
+/// With fewer validation losses than this, the lowest is mostly luck.
+const FEW_LOSSES: usize = 100;
+
 /// A gain must be this many standard errors to count.
 const STANDARD_ERRORS: f64 = 2.0;
 /// And it must divide the loss by this.
@@ -23,6 +30,8 @@ pub(crate) struct Judge {
     inflation: f64,
     /// Items from a few sources hold less still: losses within this ratio could swap on other sources.
     least_ratio: f64,
+    /// How many losses a score has.
+    losses: usize,
 }
 
 impl Judge {
@@ -33,6 +42,7 @@ impl Judge {
             constant: constant.loss(),
             inflation: validation.item_reuse().sqrt().min(2.0),
             least_ratio: between_groups.max(LEAST_RATIO),
+            losses: constant.losses.len(),
         }
     }
 
@@ -62,6 +72,24 @@ impl Judge {
     /// Whether `a` has the lower loss, by enough that it would on other sources too.
     pub fn is_lower(&self, a: &Score, b: &Score) -> bool {
         b.loss() > self.least_ratio * a.loss()
+    }
+
+    /// Whether `loss` is no higher than `other`, to speak of.
+    pub fn is_as_low(&self, loss: f64, other: f64) -> bool {
+        loss <= LEAST_RATIO * other || self.unexplained(loss) <= EXACT
+    }
+
+    /// Whether a formula may tie with a program that has the loss `other`.
+    ///
+    /// One that leaves much unexplained is not the rule behind the data, so its simplicity buys no accuracy on other inputs.
+    pub fn lets_tie(&self, rule: &Candidate, other: f64) -> bool {
+        self.is_as_low(rule.loss(), other) || self.unexplained(rule.loss()) <= GOOD || self.losses < FEW_LOSSES
+    }
+
+    /// Whether a distilled program is no worse than the one that it came from.
+    pub fn accepts(&self, pupil: &Candidate, teacher: &Candidate) -> bool {
+        let is_beaten = |(better, worse)| self.beats_under(teacher.burden(pupil.recurrence), better, worse);
+        self.lets_tie(pupil, teacher.loss()) && !teacher.score().zip(pupil.score()).is_none_or(is_beaten)
     }
 
     /// About the losses that a rival needs to beat `score`, and to tie with it.

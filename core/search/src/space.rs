@@ -87,6 +87,18 @@ impl<'a> Space<'a> {
             Head::Library(_) => {
                 self.productions_of(ty).iter().filter(|production| production.head == sketch.head).cloned().collect()
             }
+            Head::Formula(formula) => {
+                let is_stated =
+                    sketch.output.is_some() || formula.parameters.is_empty() || formula.output() == *ty.output();
+                let fits = size == 1 && is_stated && formula.lower(ty, &self.grammar.scope()).is_ok();
+                let term = || Term {
+                    head: sketch.head.clone(),
+                    fresh: formula.learns(),
+                    ty: ty.clone(),
+                    arguments: Vec::new(),
+                };
+                return Ok(fits.then(term).map(Arc::new).into_iter().collect());
+            }
             Head::Operator(name, literal) => {
                 let operator = self.grammar.scope().registry.operator(name, *literal);
                 operator.map(|operator| self.grammar.uses_of(operator, *literal, ty)).unwrap_or_default()

@@ -1,8 +1,15 @@
 //! The candidates that have been tried, and which of them wins.
 
-use houdini_data::Score;
+use houdini_data::{Examples, Score};
 
-use crate::{SearchError, Tried, candidate::Candidate, select::Judge};
+use crate::{
+    SearchError, Tried,
+    candidate::{Candidate, Checkpoint},
+    select::{EXACT, GOOD, Judge},
+};
+
+/// Against a program that is exact but for the rounding of its data, a small error is no tie.
+const ROUNDED: f64 = 100.0 * EXACT;
 
 pub(crate) struct Standings<'a> {
     judge: &'a Judge,
@@ -30,14 +37,29 @@ impl<'a> Standings<'a> {
         self.scored.sort_by(|a, b| a.loss().total_cmp(&b.loss()));
     }
 
-    /// The candidate with the lowest loss.
+    /// Gives the program with this text better weights.
+    pub fn improve(&mut self, program: &str, better: Checkpoint) {
+        if let Some(at) = self.scored.iter().position(|candidate| candidate.term.to_string() == program) {
+            let mut candidate = self.scored.remove(at);
+            candidate.steps += better.steps;
+            candidate.curve.push((candidate.steps, better.score.metrics.headline()));
+            self.add(vec![Candidate { best: Some(better), finished: true, ..candidate }]);
+        }
+    }
+
+    /// The candidate with the lowest loss that was not built to fit the data.
     pub fn leader(&self) -> Option<&Candidate> {
-        self.scored.first()
+        self.scored.iter().find(|candidate| !candidate.is_rule)
+    }
+
+    /// Whether the examples that were set aside are worth training on: if they hold whole sources, or much is left unexplained.
+    pub fn needs_data(&self, validation: &Examples) -> bool {
+        validation.effective_groups().is_some() || self.unexplained() > GOOD
     }
 
     /// The score with the lowest loss.
     pub fn best(&self) -> Option<&Score> {
-        self.leader()?.score()
+        self.scored.first()?.score()
     }
 
     /// The share of the constant predictor's loss that the best score leaves.
@@ -56,9 +78,18 @@ impl<'a> Standings<'a> {
     /// The simplest program that is within noise of the best, among those that meet the target if any does.
     pub fn winner(&self) -> Result<&Candidate, SearchError> {
         let target_is_met = self.target_is_met();
+        let lowest = self.best().map_or(f64::INFINITY, Score::loss);
+        let may_tie = |candidate: &Candidate| {
+            (self.unexplained() > ROUNDED || self.judge.unexplained(candidate.loss()) <= 10.0 * ROUNDED)
+                && (!candidate.is_rule || self.judge.lets_tie(candidate, lowest))
+        };
         // One that left its race early is only part trained, and wins only by leading.
         let is_eligible = |(rank, candidate): &(usize, &Candidate)| {
-            if target_is_met { self.meets_target(candidate) } else { candidate.finished || *rank == 0 }
+            if target_is_met {
+                self.meets_target(candidate)
+            } else {
+                candidate.finished && may_tie(candidate) || *rank == 0
+            }
         };
         let eligible: Vec<&Candidate> =
             self.scored.iter().enumerate().filter(is_eligible).map(|(_, candidate)| candidate).collect();

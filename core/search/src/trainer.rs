@@ -6,7 +6,7 @@ use std::{
 };
 
 use houdini_data::Examples;
-use houdini_lang::ir::Graph;
+use houdini_lang::ir::{Graph, Id, Weights};
 
 use crate::Job;
 
@@ -48,6 +48,17 @@ pub struct Budget<'a> {
     pub on_step: &'a (dyn Fn() + Sync),
 }
 
+/// A place in a graph where a module is to be watched.
+#[derive(Clone, Debug)]
+pub struct Tap<'a> {
+    /// The nodes that go into the module.
+    pub inputs: Vec<Id>,
+    /// Makes one vector of those, which is what is recorded of them.
+    pub reading: &'a Graph,
+    /// A node that comes out of it.
+    pub output: Id,
+}
+
 /// Trains and runs IR. It is handed whole rounds, so that it can share frozen work and use every core.
 pub trait Trainer {
     /// Advances each job to the step beside it.
@@ -60,4 +71,13 @@ pub trait Trainer {
 
     /// The output rows of each frozen model, flattened.
     fn predict(&mut self, models: &[&Graph], examples: &Examples) -> Vec<Result<Vec<f32>, Failure>>;
+
+    /// The reading and then the output of each row that a tap sees, if that row bears on the graph's answers.
+    fn watch(
+        &mut self,
+        graph: &Graph,
+        weights: &Weights,
+        tap: &Tap<'_>,
+        examples: &Examples,
+    ) -> Result<Vec<Vec<f32>>, Failure>;
 }

@@ -1,8 +1,8 @@
 //! The trainer: it fills the cache for a round, and then spreads the round over the cores.
 
 use houdini_data::{Batch, Examples};
-use houdini_lang::ir::{Graph, Id};
-use houdini_search::{Budget, Deadline, Failure, Job, Trainer};
+use houdini_lang::ir::{Graph, Id, Weights};
+use houdini_search::{Budget, Deadline, Failure, Job, Tap, Trainer};
 
 use crate::{
     DeviceError, Settings,
@@ -13,6 +13,7 @@ use crate::{
     machine::tune_allocator,
     scales::Scales,
     train::{Learner, Round},
+    watch::watch,
     workers::run_all,
 };
 
@@ -124,5 +125,22 @@ impl Trainer for Torch {
                 .map(|parts| parts.concat())
         };
         counts.into_iter().map(join).collect()
+    }
+
+    fn watch(
+        &mut self,
+        graph: &Graph,
+        weights: &Weights,
+        tap: &Tap<'_>,
+        examples: &Examples,
+    ) -> Result<Vec<Vec<f32>>, Failure> {
+        let device = self.device;
+        let parts = run_all(
+            examples.batches(POSITIONS[usize::from(is_costly(graph, &[]))]),
+            self.settings.jobs.get(),
+            1,
+            |batch| watch(Interpreter::new(graph, graph.outputs()[0], &[], device), weights, tap, &batch),
+        );
+        Ok(parts.into_iter().collect::<Result<Vec<_>, _>>()?.concat())
     }
 }

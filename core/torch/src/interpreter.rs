@@ -2,15 +2,20 @@
 
 use std::collections::HashMap;
 
-use houdini_lang::ir::{Array, Graph, Id, NO_LIMIT, Op};
+use houdini_lang::{
+    dense::is_image,
+    ir::{Array, Graph, Id, NO_LIMIT, Op},
+};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use tch::{Device, Kind, Tensor};
 
-use crate::{convert, ops};
+use crate::{convert, ops, warp::warp};
 
 /// The value of each node that has one so far.
 pub(crate) type Values = Vec<Option<Tensor>>;
+
+type Hook<'a> = &'a mut dyn FnMut(Id, &mut Values);
 
 /// What sets a training pass apart from a plain one.
 #[derive(Default)]
@@ -21,8 +26,11 @@ pub(crate) struct Pass<'a> {
     /// Whether everything is computed in `f64`.
     pub exact: bool,
     /// Called before each `Calibrate`, to fill in its scale and shift.
-    #[allow(clippy::type_complexity, reason = "it is used only here")]
-    pub calibrate: Option<&'a mut dyn FnMut(Id, &mut Values)>,
+    pub calibrate: Option<Hook<'a>>,
+    /// Called after each node is computed.
+    pub computed: Option<Hook<'a>>,
+    /// Whether the images that come in are warped, at random.
+    pub warps: bool,
 }
 
 /// A graph made ready to compute one node, again and again.
@@ -81,10 +89,14 @@ impl<'g> Interpreter<'g> {
     }
 
     /// Computes the target. `feed` gives the value of each input, table and known node.
-    pub fn run<E>(&self, mut feed: impl FnMut(Id) -> Result<Tensor, E>, pass: Pass<'_>) -> Result<Tensor, E> {
+    pub fn run<E>(&self, mut feed: impl FnMut(Id) -> Result<Tensor, E>, mut pass: Pass<'_>) -> Result<Tensor, E> {
         let mut values: Values = self.fixed.iter().map(|value| value.as_ref().map(Tensor::shallow_clone)).collect();
         for &id in &self.fed {
-            values[id] = Some(feed(id)?);
+            let (node, value) = (&self.graph[id], feed(id)?);
+            let is_picture =
+                matches!(node.op, Op::Input { .. }) && node.form.fixed_from(1).is_some_and(|it| is_image(&it));
+            let random = pass.random.as_mut().filter(|_| pass.warps && is_picture);
+            values[id] = Some(random.map(|random| warp(&value, random)).unwrap_or(value));
         }
         for value in values.iter_mut().flatten().filter(|value| pass.exact && value.kind() == Kind::Float) {
             *value = value.to_kind(Kind::Double);
@@ -142,6 +154,9 @@ impl Run<'_, '_> {
                 }
                 op => ops::apply(op, &node.operands.iter().map(|&operand| self.value(operand)).collect::<Vec<_>>()),
             });
+            if let Some(computed) = &mut self.pass.computed {
+                computed(id, &mut self.values);
+            }
         }
     }
 

@@ -14,6 +14,8 @@ mod machine;
 mod ops;
 mod scales;
 mod train;
+mod warp;
+mod watch;
 mod workers;
 
 pub use backend::Torch;

@@ -1,5 +1,7 @@
 //! The training loss, chosen from the output type.
 
+use std::sync::Arc;
+
 use houdini_lang::{
     Atom,
     ir::{Graph, Id, Op, Unary},
@@ -10,6 +12,8 @@ use crate::train::Round;
 
 /// Keeps the logarithm of a probability finite.
 const TINY: f64 = 1e-7;
+/// Keeps a squared error finite where the answer is an infinity, as at a node that no path reaches.
+const FARTHEST: f64 = 1e9;
 
 /// Squared error for reals, with each column in units of its spread, and cross-entropy otherwise.
 pub(crate) struct Loss {
@@ -19,11 +23,14 @@ pub(crate) struct Loss {
     from_logits: bool,
     spread: Tensor,
     class_weights: Option<Vec<f32>>,
+    /// The value that each class stands for, where real targets are learned by likelihood.
+    levels: Option<Arc<[f32]>>,
 }
 
 impl Loss {
-    pub fn new(graph: &Graph, round: &Round<'_>) -> Self {
-        let (output, atom) = (graph.outputs()[0], round.examples.targets().atom());
+    pub fn new(graph: &Graph, levels: Option<Arc<[f32]>>, round: &Round<'_>) -> Self {
+        let (output, atom) =
+            (graph.outputs()[0], if levels.is_some() { Atom::Class } else { round.examples.targets().atom() });
         let from_logits =
             matches!((atom, &graph[output].op), (Atom::Bool, Op::Unary(Unary::Sigmoid)) | (Atom::Class, Op::Softmax));
         Self {
@@ -32,12 +39,20 @@ impl Loss {
             from_logits,
             spread: Tensor::from_slice(&round.targets.spread).to_device(round.device),
             class_weights: round.class_weights.clone(),
+            levels,
         }
     }
 
     /// The mean over the targets that are not missing.
     pub fn of(&self, value: &Tensor, targets: &[f32]) -> Tensor {
         let tensor = |values: &[f32]| Tensor::from_slice(values).to_device(value.device());
+        let class_of = |levels: &[f32], target: f32| match target.is_nan() {
+            true => target,
+            false => levels.partition_point(|level| *level < target).min(levels.len() - 1) as f32,
+        };
+        let classes: Option<Vec<f32>> =
+            self.levels.as_ref().map(|levels| targets.iter().map(|&it| class_of(levels, it)).collect());
+        let targets = classes.as_deref().unwrap_or(targets);
         let known = targets.iter().filter(|target| !target.is_nan()).count();
         if known == targets.len() && self.class_weights.is_none() {
             return self.each(value, &tensor(targets)).mean(None);
@@ -53,7 +68,9 @@ impl Loss {
 
     fn each(&self, value: &Tensor, targets: &Tensor) -> Tensor {
         match self.atom {
-            Atom::Real => ((value - targets.view_as(value)).flatten(1, -1) / &self.spread).square(),
+            Atom::Real => {
+                ((value - targets.view_as(value)).flatten(1, -1) / &self.spread).clamp(-FARTHEST, FARTHEST).square()
+            }
             Atom::Bool => {
                 let logits = if self.from_logits { value.shallow_clone() } else { value.logit(TINY) };
                 logits.binary_cross_entropy_with_logits::<Tensor>(&targets.view_as(value), None, None, Reduction::None)

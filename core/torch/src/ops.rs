@@ -51,6 +51,10 @@ fn apply_exactly(op: &Op, operands: &[&Tensor]) -> Tensor {
         (Op::Trim, [indices]) => indices.masked_select(&indices.ge(0)),
         (Op::Scatter(reduction), [x, indices, rows]) => scatter(*reduction, x, indices, rows),
         (Op::Linear, [x, weight, bias]) => x.linear(weight, Some(*bias)),
+        (Op::Convolve, [x, y]) => {
+            let terms = y.size()[1];
+            x.constant_pad_nd([terms - 1; 2]).unfold(1, terms, 1).matmul(&y.flip(1).unsqueeze(2)).squeeze_dim(2)
+        }
         (Op::Softmax, [x]) => x.softmax(1, None),
         (Op::Reduce(Reduction::Sum), [x]) => x.sum_dim_intlist(1, true, None),
         (Op::Reduce(Reduction::Min), [x]) => x.amin(1, true),

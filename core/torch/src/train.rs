@@ -49,7 +49,7 @@ pub(crate) struct Learner<'a> {
 
 impl<'a> Learner<'a> {
     pub fn new(graph: &'a Graph, job: &mut Job, prefixes: &'a [Prefix], round: &Round<'_>) -> Result<Self, Failure> {
-        let loss = Loss::new(graph, round);
+        let loss = Loss::new(graph, job.levels.clone(), round);
         let known: Vec<Id> = prefixes.iter().map(|prefix| prefix.node).collect();
         let mut interpreter = Interpreter::new(graph, loss.node, &known, round.device);
         let adam = Adam::load(job, round.device);
@@ -95,7 +95,12 @@ impl<'a> Learner<'a> {
     /// Takes a step on each of `batches`, or as many as the deadline allows.
     pub fn train(mut self, job: &mut Job, batches: &[Vec<u32>], round: &Round<'_>) -> Result<(), Failure> {
         for rows in batches.iter().take_while(|_| !round.budget.deadline.has_passed()) {
-            let pass = Pass { random: Some(job.random_at(job.step)), bf16: round.bf16, ..Pass::default() };
+            let pass = Pass {
+                random: Some(job.random_at(job.step)),
+                bf16: round.bf16,
+                warps: job.recipe.warps,
+                ..Pass::default()
+            };
             let (_, gradient) = self.gradient(&Batch::new(round.examples.data(), rows), pass)?;
             self.adam.step(job, gradient);
             job.step += 1;

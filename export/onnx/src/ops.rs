@@ -40,6 +40,18 @@ impl Writer<'_> {
             (Op::MaxPool(side), _) => {
                 with("MaxPool", ["kernel_shape", "strides"].map(|name| proto::ints(name, &[*side as i64; 2])).into())
             }
+            (Op::Convolve, [x, y]) => {
+                let [count, terms] = [0, 1].map(|operand| row_shape(node.operands[operand])[0] as i64);
+                let width = count + terms - 1;
+                // A place beyond either end reads a column of zeros that is put after the last.
+                let place =
+                    |at: i64| Some(at / terms - at % terms).filter(|it| (0..count).contains(it)).unwrap_or(count);
+                let places = out.ints(&(0..width * terms).map(place).collect::<Vec<_>>());
+                let padded = x.concat(&[&(&x.slice(1, 0, 1) * &out.floats(&[1], 0.0))], 1);
+                let windows = padded.op_with("Gather", &[&places], vec![proto::int("axis", 1)]);
+                let products = &windows.along("Reshape", &[0, width, terms]) * &y.along("Unsqueeze", &[1]);
+                products.along("ReduceSum", &[2]).along("Squeeze", &[2])
+            }
             (Op::Softmax, _) => with("Softmax", vec![proto::int("axis", 1)]),
             (Op::Reduce(reduction), [x]) => x.along(&format!("Reduce{reduction:?}"), &[1]),
             // 0 copies the number of rows, where -1 would be ambiguous when there are none.

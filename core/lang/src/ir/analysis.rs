@@ -1,6 +1,6 @@
 //! What depends on what, and what costs how much.
 
-use super::{Graph, Id, Init, Op};
+use super::{Graph, Id, Init, Kind, Op};
 
 /// From this many multiply-adds a row, an op is worth keeping the result of.
 const COSTLY: usize = 16_384;
@@ -55,6 +55,20 @@ impl Graph {
             all.push(traits);
         }
         all
+    }
+
+    /// Whether the values of the items bear on its outputs, and not only how many there are.
+    pub fn reads_items(&self) -> bool {
+        let mut carries = Vec::with_capacity(self.nodes().len());
+        for node in self.nodes() {
+            let operands = match node.op {
+                Op::Expand | Op::SegmentReduce(_) => &node.operands[..1],
+                _ => &node.operands[..],
+            };
+            let is_items = matches!(node.op, Op::Input { .. }) && node.form.kind == Kind::Float;
+            carries.push(is_items || operands.iter().any(|&operand| carries[operand]));
+        }
+        self.outputs().iter().any(|&output| carries[output])
     }
 
     /// Which layer of the program's input a table is asked of, where 0 is the outermost.

@@ -31,6 +31,11 @@ impl Array {
         Self { shape: shape.to_vec(), values, digest: hasher.finish() }
     }
 
+    /// Zeros of this shape.
+    pub fn zeros(shape: &[usize]) -> Self {
+        Self::new(shape, vec![0.0; shape.iter().product()])
+    }
+
     /// The size of each axis.
     pub fn shape(&self) -> &[usize] {
         &self.shape

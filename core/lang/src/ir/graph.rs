@@ -102,6 +102,11 @@ impl Graph {
         self.outputs.iter().map(|&output| self[output].fingerprint).collect()
     }
 
+    /// The node that has this fingerprint, if there is one.
+    pub fn find(&self, fingerprint: u64) -> Option<Id> {
+        self.known.get(&fingerprint).copied()
+    }
+
     /// The name, shape and initialiser of each parameter.
     pub fn parameters(&self) -> impl Iterator<Item = (&str, &[usize], Init)> {
         self.nodes.iter().filter_map(|node| match &node.op {
@@ -145,7 +150,7 @@ impl Graph {
     /// A graph that returns this one's outputs and then `other`'s. What both compute is computed once.
     pub fn beside(&self, other: &Self) -> Result<Self, IrError> {
         let mut graph = self.clone();
-        let known: Option<Vec<Id>> = other.fingerprint().iter().map(|output| self.known.get(output).copied()).collect();
+        let known: Option<Vec<Id>> = other.fingerprint().iter().map(|&output| self.find(output)).collect();
         let more = known.map_or_else(|| other.rewrite(&mut graph, &mut |_, _, _| Ok(None)), Ok)?;
         graph.outputs.extend(more);
         Ok(graph)

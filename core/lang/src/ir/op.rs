@@ -176,6 +176,8 @@ pub enum Op {
     },
     /// `x [rows, c, h, w]`: the maximum of each whole square of this side.
     MaxPool(usize),
+    /// `x [rows, n], y [rows, k]`: each pair of rows multiplied as polynomials, giving `[rows, n + k - 1]`.
+    Convolve,
     /// `x [rows, n]`: the softmax of each row.
     Softmax,
     /// `x`: while training, drops numbers at this rate in 100 and scales up the rest.

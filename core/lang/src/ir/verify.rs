@@ -96,6 +96,9 @@ fn tensor_form(op: &Op, forms: &[&Form]) -> Option<Form> {
                 .then(|| float(&x.dims[..1], &[channels, height / side, width / side]))
         }
         (Op::Encoder(encoder), [x]) => encoder.accepts(&row_shape(x)?).then(|| float(&x.dims[..1], &[encoder.gives])),
+        (Op::Convolve, [x, y]) if x.dims.first() == y.dims.first() => {
+            Some(float(x.dims.get(..1)?, &[(columns(x)? + columns(y)?).checked_sub(1)?]))
+        }
         (Op::Softmax, [x]) => columns(x).map(|_| (*x).clone()),
         (Op::Reduce(_), [x]) => columns(x).map(|_| float(&x.dims[..1], &[1])),
         (Op::Reshape(shape), [x]) if is_tensor(x) => (x.fixed_from(1)?.iter().product::<usize>()

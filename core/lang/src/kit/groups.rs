@@ -102,8 +102,12 @@ impl Groups {
 
     /// For each row of `elements`, how many groups it is in.
     pub fn memberships(&self, elements: &Tensor) -> Tensor {
-        let members = self.table(Layout::Members);
-        members.filled(&[1], 1.0).apply(Op::SegmentReduce(Reduction::Sum), &[&members, elements])
+        self.sum_onto_members(&self.table(Layout::Members).filled(&[1], 1.0), elements)
+    }
+
+    /// For each row of `elements`, the sum of the rows of `entries` that it is the member of.
+    pub fn sum_onto_members(&self, entries: &Tensor, elements: &Tensor) -> Tensor {
+        entries.apply(Op::SegmentReduce(Reduction::Sum), &[&self.table(Layout::Members), elements])
     }
 
     /// The one row of `value`, for each group.

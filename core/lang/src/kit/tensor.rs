@@ -122,6 +122,20 @@ impl Tensor {
         self.reduce(Reduction::Sum) / self.width() as f32
     }
 
+    /// Each row times a fixed matrix, which has `entry(output, input)` for each of `outputs` and of its numbers.
+    pub fn times_matrix(&self, outputs: usize, entry: impl Fn(usize, usize) -> f32) -> Self {
+        let width = self.width();
+        let entries: Vec<f32> = (0..outputs * width).map(|at| entry(at / width, at % width)).collect();
+        let [matrix, bias] = [Array::new(&[outputs, width], entries), Array::zeros(&[outputs])]
+            .map(|array| Self::record(&self.tape, Op::Constant(array), &[]));
+        self.flatten().apply(Op::Linear, &[&matrix, &bias])
+    }
+
+    /// For rows that are distributions over 0, 1, 2 and so on, the distribution of each pair's sum.
+    pub fn convolve(&self, other: &Tensor) -> Self {
+        self.apply(Op::Convolve, &[other])
+    }
+
     /// Each row as a distribution.
     pub fn softmax(&self) -> Self {
         self.apply(Op::Softmax, &[])

@@ -5,7 +5,9 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 
 use super::guard::guarded;
-use crate::{Context, Literal, Origin, Request, Setting, Signature, Template, Type, Value, ir::Reduction};
+use crate::{
+    Context, Literal, Origin, Registry, Request, Setting, Signature, Template, Type, Unifier, Value, ir::Reduction,
+};
 
 /// The three kinds of operator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,6 +61,8 @@ pub enum Law {
     Permutes,
     /// A family that a search tries in place of the modules of its best program, unless no other family fits.
     Variant,
+    /// It is for formulas, sketches and the search for exact rules. Programs of neural modules are listed without it.
+    Symbolic,
 }
 
 /// What an operator does. It runs in this process's own code, or in a shared library's.
@@ -237,6 +241,20 @@ impl Operator {
     /// The reduction that this primitive is, if it declares one.
     pub fn reduction(&self) -> Option<Reduction> {
         self.laws.iter().find_map(|law| if let Law::Reduces(reduction) = law { Some(*reduction) } else { None })
+    }
+
+    /// Its type if a formula may call it on these arguments: as a primitive that makes one number of them.
+    pub fn type_in_formula(&self, given: &[Type], registry: &Registry) -> Option<Type> {
+        let mut unifier = Unifier::default();
+        let (_, ty) = unifier.instantiate(self.signature());
+        let mut takes = |(expected, given): (&Type, &Type)| {
+            unifier.accept(expected, given) || *expected == Type::bool() && given.width() == 1
+        };
+        let is_callable =
+            self.kind == OperatorKind::Primitive && self.literal.is_none() && ty.inputs().len() == given.len();
+        let fits =
+            is_callable && ty.inputs().iter().zip(given).all(&mut takes) && unifier.broken_bound(registry).is_none();
+        Some(unifier.resolve(&ty)).filter(|ty| fits && [Type::real(1), Type::bool()].contains(ty.output()))
     }
 
     /// Whether a call with this literal, or with none, means this operator.

@@ -1,10 +1,10 @@
 //! Programs as written, before types are inferred.
 
-use std::{fmt, ops::Range};
+use std::{fmt, ops::Range, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Type, types::comma_separated};
+use crate::{Formula, Type, types::comma_separated};
 
 /// The combinator that `f |> g` stands for.
 pub const COMPOSE: &str = "compose";
@@ -46,6 +46,14 @@ pub enum Head {
     Library(String),
     /// A combinator, a primitive or a fresh module.
     Operator(String, Option<Literal>),
+    /// A function or a constant that is written out.
+    Formula(Arc<Formula>),
+}
+
+impl From<Formula> for Head {
+    fn from(formula: Formula) -> Self {
+        Self::Formula(formula.into())
+    }
 }
 
 impl Head {
@@ -68,7 +76,23 @@ pub struct Expr {
     pub span: Range<usize>,
 }
 
+impl From<Head> for Expr {
+    fn from(head: Head) -> Self {
+        Self::new(head, [])
+    }
+}
+
 impl Expr {
+    /// A node that comes from no text.
+    pub fn new(head: Head, arguments: impl Into<Vec<Expr>>) -> Self {
+        Self { head, output: None, arguments: arguments.into(), span: 0..0 }
+    }
+
+    /// A use of the operator `name`, with no literal.
+    pub fn call(name: &str, arguments: impl Into<Vec<Expr>>) -> Self {
+        Self::new(Head::Operator(name.into(), None), arguments)
+    }
+
     /// Every node, in the order of the text.
     pub fn nodes(&self) -> Vec<&Expr> {
         std::iter::once(self).chain(self.arguments.iter().flat_map(Self::nodes)).collect()
@@ -84,8 +108,15 @@ impl fmt::Display for Expr {
         match &self.head {
             Head::Hole => f.write_str("?")?,
             Head::Library(name) => write!(f, "lib.{name}")?,
+            Head::Formula(formula) => formula.fmt(f)?,
             Head::Operator(name, literal) => {
                 f.write_str(name)?;
+                // A bare number in first place would be read as a literal.
+                if let (None, Some(first)) = (literal, arguments.first_mut())
+                    && first.parse::<f32>().is_ok()
+                {
+                    *first = format!("{{{first}}}");
+                }
                 if let Some(literal) = literal {
                     arguments.insert(0, literal.value().map_or("size".into(), |value| value.to_string()));
                 }
@@ -105,6 +136,12 @@ pub struct Program {
     pub text: String,
     /// The root node.
     pub root: Expr,
+}
+
+impl From<Expr> for Program {
+    fn from(root: Expr) -> Self {
+        Self { text: root.to_string(), root }
+    }
 }
 
 impl fmt::Display for Program {

@@ -10,42 +10,47 @@ use winnow::{
     token::{one_of, take_while},
 };
 
+use super::parse_formula::formula;
 use crate::{
     Atom, Bound, COMPOSE, Diagnostic, Expr, Head, Literal, Program, Signature, Type,
     types::{HIDDEN_EDGE, is_variable},
 };
 
-/// Both limits keep recursion over a program far from the end of the stack.
+/// These three limits keep recursion over a program far from the end of the stack.
 const MAX_NESTING: usize = 64;
 const MAX_STAGES: usize = 256;
+const MAX_FORMULA: usize = 4_096;
 const MAX_TENSOR: usize = 1 << 28;
 /// A token is carried as an `f32`.
 const MAX_TOKENS: usize = 1 << 24;
 
-type Input<'a> = LocatingSlice<&'a str>;
+pub(super) type Input<'a> = LocatingSlice<&'a str>;
 
-fn expected(what: &'static str) -> StrContext {
+pub(super) fn expected(what: &'static str) -> StrContext {
     StrContext::Expected(StrContextValue::Description(what))
 }
 
-fn symbol<'a>(text: &'static str) -> impl Parser<Input<'a>, (), ErrMode<ContextError>> {
+pub(super) fn symbol<'a>(text: &'static str) -> impl Parser<Input<'a>, (), ErrMode<ContextError>> {
     (multispace0, text).void()
 }
 
-fn required<'a>(text: &'static str, what: &'static str) -> impl Parser<Input<'a>, (), ErrMode<ContextError>> {
+pub(super) fn required<'a>(
+    text: &'static str,
+    what: &'static str,
+) -> impl Parser<Input<'a>, (), ErrMode<ContextError>> {
     preceded(multispace0, cut_err(text.void()).context(expected(what)))
 }
 
-fn word<'a>(input: &mut Input<'a>) -> ModalResult<&'a str> {
+pub(super) fn word<'a>(input: &mut Input<'a>) -> ModalResult<&'a str> {
     let rest = take_while(0.., |c: char| c.is_ascii_alphanumeric() || c == '_');
     preceded(multispace0, (one_of(|c: char| c.is_ascii_alphabetic()), rest).take()).parse_next(input)
 }
 
-fn number(input: &mut Input<'_>) -> ModalResult<usize> {
+pub(super) fn number(input: &mut Input<'_>) -> ModalResult<usize> {
     preceded(multispace0, dec_uint).parse_next(input)
 }
 
-fn decimal(input: &mut Input<'_>) -> ModalResult<f32> {
+pub(super) fn decimal(input: &mut Input<'_>) -> ModalResult<f32> {
     preceded((multispace0, peek(one_of(('0'..='9', '-')))), float.verify(|value: &f32| value.is_finite()))
         .parse_next(input)
 }
@@ -111,7 +116,9 @@ fn bound(input: &mut Input<'_>) -> ModalResult<(String, Bound)> {
         "real" => Bound::Real,
         "tensor" => Bound::Tensor,
         "flat" => Bound::Flat,
-        _ => return cut_err(fail).context(expected("real, tensor or flat")).parse_next(input),
+        "class" => Bound::Class,
+        "chance" => Bound::Chance,
+        _ => return cut_err(fail).context(expected("real, tensor, flat, class or chance")).parse_next(input),
     };
     Ok((variable.into(), bound))
 }
@@ -137,8 +144,9 @@ fn stage(input: &mut Input<'_>) -> ModalResult<Expr> {
         "?".value(Head::Hole),
         preceded("lib.", cut_err(module).context(expected("a module's name")))
             .map(|name: &str| Head::Library(name.into())),
+        formula.map(Head::from),
         word.map(|name| Head::Operator(name.into(), None)),
-        cut_err(fail).context(expected("a program, such as mlp, lib.NAME, map(..) or ?")),
+        cut_err(fail).context(expected("a program, such as mlp, lib.NAME, map(..), {x -> x + 1} or ?")),
     ));
     let output = opt(delimited(symbol("<"), any_type, required(">", "`>`")));
     let ((mut head, output, call), span) = (head, output, opt(call_arguments)).with_span().parse_next(input)?;
@@ -146,7 +154,11 @@ fn stage(input: &mut Input<'_>) -> ModalResult<Expr> {
     match &mut head {
         Head::Operator(_, literal) => *literal = given,
         _ if given.is_none() && arguments.is_empty() => {}
-        _ => return cut_err(fail).context(expected("no arguments after a module or a hole")).parse_next(input),
+        _ => {
+            return cut_err(fail)
+                .context(expected("no arguments after a module, a formula or a hole"))
+                .parse_next(input);
+        }
     }
     Ok(Expr { head, output, arguments, span })
 }
@@ -167,18 +179,23 @@ fn pipeline(input: &mut Input<'_>) -> ModalResult<Expr> {
 
 fn check_limits(text: &str) -> Result<(), (usize, String)> {
     let (mut depth, mut stages, mut previous) = (0usize, 0, ' ');
+    let (mut formula_start, mut is_quoted) = (None, false);
     for (at, character) in text.char_indices() {
         match character {
+            '"' => is_quoted = !is_quoted,
+            _ if is_quoted => {}
+            '{' => formula_start = formula_start.or(Some(at)),
+            '}' => formula_start = None,
+            '<' | '>' if formula_start.is_some() => {}
             '>' if "|-=".contains(previous) => stages += 1,
             '(' | '<' => depth += 1,
             ')' | '>' => depth = depth.saturating_sub(1),
             _ => {}
         }
-        if depth > MAX_NESTING || stages > MAX_STAGES {
-            return Err((
-                at,
-                format!("too large: the limits are {MAX_NESTING} levels of brackets and {MAX_STAGES} arrows"),
-            ));
+        if depth > MAX_NESTING || stages > MAX_STAGES || formula_start.is_some_and(|start| at - start > MAX_FORMULA) {
+            let limits =
+                format!("{MAX_NESTING} levels of brackets, {MAX_STAGES} arrows and {MAX_FORMULA} bytes a formula");
+            return Err((at, format!("too large: the limits are {limits}")));
         }
         previous = character;
     }
