@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 import onnx
 import onnxruntime
+from measure import HOUDINI
 
-HOUDINI = Path(__file__).resolve().parent.parent / "target/release/houdini"
 SIDES = np.array([[1, 1], [3, 4], [5, 5]])
 
 

@@ -1,29 +1,16 @@
-"""Time how long houdini takes to read a million rows and 100,000 image files, and its peak memory.
+"""How fast a million rows and 100,000 image files are read."""
 
-python benches/loading.py        # needs NumPy and Pillow, and `make build`
-"""
-
-import json
-import os
-import subprocess
-import tempfile
 from pathlib import Path
 
 import numpy as np
+from measure import houdini, row
 from PIL import Image
-
-HOUDINI = Path(__file__).resolve().parent.parent / "target/release/houdini"
 
 
 def inspect(title: str, folder: Path, task: str) -> None:
     (folder / "task.toml").write_text(f'name = "timed"\noutput = "real"\n{task}')
-    command: list[str | Path] = [HOUDINI, "inspect", "task.toml", "--json"]
-    with (folder / "summary.json").open("w") as summary:
-        _, status, usage = os.wait4(subprocess.Popen(command, cwd=folder, stdout=summary).pid, 0)
-    if status:
-        raise SystemExit(f"{title} could not be read")
-    seconds = json.loads((folder / "summary.json").read_text())["seconds"]
-    print(f"| {title} | {seconds:.2f} s | {usage.ru_maxrss // 1024} MB |")
+    run = houdini("inspect", "task.toml", folder=folder)
+    row(title, f"{run.result['seconds']:.2f} s", f"{run.megabytes:.0f} MB")
 
 
 def main(folder: Path) -> None:
@@ -47,8 +34,3 @@ def main(folder: Path) -> None:
             Image.fromarray(pixels).save(folder / f"trays/{tray}/{place}.{['png', 'jpg'][place % 2]}")
     trays = 'train = { items = "trays", targets = "totals.csv" }'
     inspect("100,000 PNG and JPEG files of 32×32, 293 MB decoded", folder, trays)
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))

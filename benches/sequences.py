@@ -7,27 +7,21 @@ Each run's JSON is kept in the results folder, and a run that is there already i
 
 import argparse
 import json
-import os
 import re
-import subprocess
 import sys
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
-HOUDINI = Path(__file__).resolve().parent.parent / "target/release/houdini"
+from measure import houdini
+
 SEEDS = {"cs1": 5, "cs2": 5, "cs3": 5, "ss": 3, "gs1": 3, "gs2": 3, "ls": 1}
 
 
-def run(command: list[str], kept: Path) -> dict[str, Any]:
+def recorded(arguments: list[str], kept: Path) -> dict[str, Any]:
     if not kept.exists():
-        process = subprocess.Popen(command, stdout=subprocess.PIPE)
-        assert process.stdout
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"{' '.join(command)} failed")
-        kept.write_text(json.dumps({**json.loads(output), "megabytes": usage.ru_maxrss / 1024}))
+        run = houdini(*arguments)
+        kept.write_text(json.dumps({**run.result, "megabytes": run.megabytes}))
     result: dict[str, Any] = json.loads(kept.read_text())
     return result
 
@@ -49,13 +43,12 @@ def main() -> None:
     parser.add_argument("sequences", nargs="*", default=list(SEEDS))
     parser.add_argument("--data", required=True)
     parser.add_argument("--results", type=Path, required=True)
-    parser.add_argument("--houdini", default=str(HOUDINI))
     arguments = parser.parse_args(own)
     arguments.results.mkdir(parents=True, exist_ok=True)
     for sequence in arguments.sequences:
-        command = [arguments.houdini, "reproduce", sequence, "--data", arguments.data, "--json", *extra, "--seed"]
+        command = ["reproduce", sequence, "--data", arguments.data, *extra, "--seed"]
         seeds = range(SEEDS.get(sequence, 1))
-        report(sequence, [run([*command, str(s)], arguments.results / f"{sequence}_{s}.json") for s in seeds])
+        report(sequence, [recorded([*command, str(s)], arguments.results / f"{sequence}_{s}.json") for s in seeds])
 
 
 def split_at_dashes(words: list[str]) -> tuple[list[str], list[str]]:

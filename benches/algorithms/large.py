@@ -55,7 +55,8 @@ def learn_and_test(title: str, output: str, folder: Path) -> None:
     """Learns from train.npz, and prints the largest error on test.npz in each runtime."""
     library, model = folder / "library", folder / "model.onnx"
     (folder / "task.toml").write_text(f'name = "rule"\noutput = "{output}"\ntrain = "train.npz"\n')
-    program = json.loads(houdini(library, "learn", folder / "task.toml", "--json", "--no-baseline"))["tasks"][0]["program"]
+    learned = json.loads(houdini(library, "learn", folder / "task.toml", "--json", "--no-baseline"))
+    program = learned["tasks"][0]["program"]
     houdini(library, "export", "rule", "--out", model)
     test, runtimes = folder / "test.npz", {"torch": Path("rule"), "ort": model, "tract": model}
     found = [answers(library, name, test, "--runtime", runtime).ravel() for runtime, name in runtimes.items()]
@@ -76,7 +77,7 @@ def on_clean_inputs(data: Path, folder: Path) -> None:
         write("test", algorithm, [1_000] * 100)
         learn_and_test(f"{algorithm.name}, length 1,000", "real", folder)
 
-    for part, sides in [("train", RANDOM.integers(3, 5, 2_000)), ("test", [64, 64])]:
+    for part, sides in [("train", RANDOM.integers(3, 5, 2_000)), ("test", np.array([64, 64]))]:
         save_grids(folder / f"{part}.npz", [costs(RANDOM, side * side).reshape(side, side) for side in sides])
     learn_and_test("64 by 64 grids", "grid<real>", folder)
 
@@ -91,7 +92,9 @@ def on_clean_inputs(data: Path, folder: Path) -> None:
 
 def on_images(data: Path, folder: Path, cs1: Path, ss: Path, gs2: Path) -> None:
     def read(name: str, header: int) -> Any:
-        return np.frombuffer(gzip.decompress((data / f"mnist/t10k-{name}-ubyte.gz").read_bytes()), np.uint8, offset=header)
+        return np.frombuffer(
+            gzip.decompress((data / f"mnist/t10k-{name}-ubyte.gz").read_bytes()), np.uint8, offset=header
+        )
 
     images, labels, test = read("images-idx3", 16).reshape(-1, 28, 28), read("labels-idx1", 8), folder / "test.npz"
     index = RANDOM.integers(len(images), size=(200, 1_000))
@@ -109,7 +112,9 @@ def on_images(data: Path, folder: Path, cs1: Path, ss: Path, gs2: Path) -> None:
 
     index = RANDOM.choice(np.flatnonzero(labels % 2), (100, 32, 32))
     save_grids(test, list(labels[index].astype(float)), items=images, index=index.ravel())
-    print(f"32 by 32 grids of digits ; RMSE {rmse(answers(gs2, 'shortest_path_mnist', test), np.load(test)['target']):.3f}")
+    print(
+        f"32 by 32 grids of digits ; RMSE {rmse(answers(gs2, 'shortest_path_mnist', test), np.load(test)['target']):.3f}"
+    )
 
 
 if __name__ == "__main__":

@@ -36,12 +36,16 @@ def measure(algorithm: Algorithm, folder: Path) -> bool:
     answers, truth = np.load(folder / "answers.npy").ravel(), np.load(folder / "test.npz")["target"]
     is_exact = bool(np.all(np.abs(answers - truth) <= 1e-3 * (1 + np.abs(truth))))
     program = learned["tasks"][0]["program"].replace("|", r"\|")
-    print(f"| {algorithm.name} | {'yes' if is_exact else 'no'} | {learned['seconds']:.1f} s | `{program}` |", flush=True)
+    print(
+        f"| {algorithm.name} | {'yes' if is_exact else 'no'} | {learned['seconds']:.1f} s | `{program}` |", flush=True
+    )
     return is_exact
 
 
 if __name__ == "__main__":
-    algorithms = [it for it in importlib.import_module(sys.argv[1]).ALGORITHMS if it.name in (sys.argv[2:] or [it.name])]
+    algorithms = [
+        it for it in importlib.import_module(sys.argv[1]).ALGORITHMS if it.name in (sys.argv[2:] or [it.name])
+    ]
     exact = 0
     for algorithm in algorithms:
         with tempfile.TemporaryDirectory() as scratch:

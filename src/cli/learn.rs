@@ -69,6 +69,15 @@ pub struct Search {
     /// Train each candidate for at most this many steps [default: chosen from the data]
     #[arg(long, value_name = "N")]
     steps: Option<NonZeroUsize>,
+    /// Train at most this many programs
+    #[arg(long, value_name = "N")]
+    candidates: Option<NonZeroUsize>,
+    /// Train every candidate to the end
+    #[arg(long)]
+    no_racing: bool,
+    /// How many megabytes may hold the results of frozen modules, and on a GPU the items
+    #[arg(long, value_name = "MB", default_value_t = (Settings::default().cache_bytes >> 20) as u32)]
+    cache: u32,
     /// Stop once the validation RMSE, or share of errors, is at most this
     #[arg(long, value_name = "X", value_parser = error_level)]
     target_error: Option<f64>,
@@ -90,6 +99,8 @@ impl Search {
             time: self.time,
             sketch: self.sketch.as_deref().map(str::parse).transpose()?,
             steps: self.steps.map(NonZeroUsize::get),
+            candidates: self.candidates.map(NonZeroUsize::get),
+            trains_all: self.no_racing,
             target_error: self.target_error,
             ..Options::default()
         })
@@ -97,7 +108,12 @@ impl Search {
 
     pub fn settings(&self) -> Settings {
         let default = Settings::default();
-        Settings { device: self.device, jobs: self.jobs.unwrap_or(default.jobs), ..default }
+        Settings {
+            device: self.device,
+            jobs: self.jobs.unwrap_or(default.jobs),
+            cache_bytes: (self.cache as usize) << 20,
+            ..default
+        }
     }
 
     pub fn progress(&self) -> Progress {

@@ -66,6 +66,15 @@ impl<'a> Labels<'a> {
     /// The type of one target, and the names of its classes: as `stated`, with the rest taken from the cells.
     pub fn choose_type(&self, stated: Option<&Type>) -> Result<(Type, Vec<String>), DataError> {
         let (first, width) = (self.columns[0], self.columns.len());
+        let has_fractions =
+            || self.table.numbers(first).is_ok_and(|all| all.iter().any(|number| number.fract().abs() > 0.0));
+        // Reals come first, since sorting a million of them as levels would take seconds.
+        if stated.map_or_else(
+            || !first.is_categorical && has_fractions(),
+            |ty| matches!(ty.payload(), Type::Tensor(Atom::Real, _)),
+        ) {
+            return Ok((Type::real(width), Vec::new()));
+        }
         let mut levels = levels_of(self.table, first);
         let are_truths = levels.iter().all(|level| truth(level).is_some() || is_missing(level));
         // Among numbers, NA is a gap. Among words, it could be a class.
@@ -76,8 +85,7 @@ impl<'a> Labels<'a> {
             Some([(atom, _)]) => *atom,
             _ if are_truths => Atom::Bool,
             _ if first.is_categorical || !are_numbers && (levels.len() <= FEW_LEVELS || is_a_category(&levels, self.table.len())) => Atom::Class,
-            _ if self.table.numbers(first)?.iter().any(|number| number.fract().abs() > 0.0) => Atom::Real,
-            _ => return Err(self.table.error("its targets are whole numbers, which could be counts or classes; set `output` to \"real\", \"class\" or \"bool\" in the task file")),
+            _ => return self.table.numbers(first).and(Err(self.table.error("its targets are whole numbers, which could be counts or classes; set `output` to \"real\", \"class\" or \"bool\" in the task file"))),
         };
         match (atom, stated.map(Type::payload)) {
             (Atom::Class, _) if width > 1 => Err(self.table.error("a class is one column, holding its name")),

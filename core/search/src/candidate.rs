@@ -58,7 +58,7 @@ impl Candidate {
             let is_tuned = this.tier == Tier::Heavy && options.language == Language::Full;
             let recipe = if is_tuned { recipe.orthogonal(train) } else { recipe };
             // Under a time limit the race only has to pick the perception, which then trains for the rest of it.
-            let usual = if is_tuned && options.time.is_some() { (recipe.steps / 3).max(300) } else { recipe.steps };
+            let usual = if is_tuned && options.time.is_some() { (2 * recipe.steps / 3).max(200) } else { recipe.steps };
             let recipe = Recipe { steps: options.steps.unwrap_or(usual), ..recipe };
             // From the text, so that a program trains the same way whatever else is in the race.
             let digest = blake3::hash(format!("{} {}", options.seed, this.term).as_bytes());

@@ -39,6 +39,8 @@ pub struct Grammar<'a> {
     ceilings: Vec<Literal>,
     /// Whether a family that is a [`Law::Variant`] is listed even where another fits.
     with_variants: bool,
+    /// Whether an operator may loop once for each element.
+    with_size_loops: bool,
     /// Whether operators that are [`Law::Symbolic`] are listed.
     with_symbolic: bool,
     /// Whether an unordered structure may be read in the order of its numbering.
@@ -75,6 +77,7 @@ impl<'a> Grammar<'a> {
             scope,
             with_variants: false,
             with_symbolic: false,
+            with_size_loops: true,
             with_numbering: scope.registry.language() == Language::Paper,
             payloads: given.chain(&learnable).cloned().chain(pairs).collect(),
             learnable,
@@ -94,6 +97,11 @@ impl<'a> Grammar<'a> {
     /// Leaves out the operators that need any of these views, which the data has nothing in.
     pub fn without_views(self, empty_views: Vec<String>) -> Self {
         Self { empty_views, ..self }
+    }
+
+    /// Says whether operators may loop once for each element, which costs the square of an example's size.
+    pub fn with_size_loops(self, with_size_loops: bool) -> Self {
+        Self { with_size_loops, ..self }
     }
 
     /// Sets the numbers that are tried for a [`LiteralKind::Ceiling`].
@@ -173,7 +181,7 @@ impl<'a> Grammar<'a> {
                 (*hole.output() == Type::real(width)).then_some(Some(Literal::Number(width))).into_iter().collect()
             }
             (_, Some(literal)) => vec![Some(literal)],
-            (Some(LiteralKind::Size), _) => vec![Some(Literal::Size)],
+            (Some(LiteralKind::Size), _) => self.with_size_loops.then_some(Some(Literal::Size)).into_iter().collect(),
             (Some(LiteralKind::Count(_)), _) => vec![operator.count().map(Literal::Number)],
             (Some(LiteralKind::Ceiling), _) => self.ceilings.iter().copied().map(Some).collect(),
         };

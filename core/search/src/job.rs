@@ -60,10 +60,10 @@ impl Recipe {
         }
     }
 
-    /// A recipe for perception with Muon, which learns far sooner from labels on wholes. Its steps cost more, so they are fewer.
+    /// A recipe for perception with Muon, which needs half the examples. Its steps cost more, so they are larger.
     pub fn orthogonal(self, train: &Examples) -> Self {
         let merged = if self.steps >= 1_200 && 2 * self.batch <= train.len() { 2 } else { 1 };
-        Self { steps: self.steps / merged, batch: self.batch * merged, matrix_rate: Some(0.025), ..self }
+        Self { steps: (self.steps / merged / 2).max(200), batch: self.batch * merged, matrix_rate: Some(0.025), ..self }
     }
 
     /// The learning rate of a step, counting from 0.

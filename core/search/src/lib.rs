@@ -10,6 +10,7 @@ mod laws;
 mod likelihood;
 mod options;
 mod outcome;
+mod probe;
 mod problem;
 mod queue;
 mod race;

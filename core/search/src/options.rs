@@ -35,6 +35,10 @@ pub struct Options {
     pub sketch: Option<Program>,
     /// The length of each candidate's training schedule, in place of one chosen from the data.
     pub steps: Option<usize>,
+    /// How many programs may be trained.
+    pub candidates: Option<usize>,
+    /// Whether every candidate trains to the end, with no race.
+    pub trains_all: bool,
     /// The search stops once the validation RMSE, or share of errors, is at most this.
     pub target_error: Option<f64>,
     /// Where fresh modules start, in place of random weights, wherever a name and shape match.

@@ -38,6 +38,8 @@ pub enum Stop {
     LevelledOff,
     /// Every program was tried.
     Exhausted,
+    /// As many programs were trained as were allowed.
+    Candidates,
     /// The time ran out.
     Time,
     /// It was interrupted.
@@ -51,6 +53,7 @@ impl fmt::Display for Stop {
             Self::TargetReached => "the target error was reached",
             Self::LevelledOff => "gains levelled off",
             Self::Exhausted => "every program was tried",
+            Self::Candidates => "the limit on candidates was reached",
             Self::Time => "the time ran out",
             Self::Interrupted => "it was interrupted",
         })

@@ -5,6 +5,8 @@ use houdini_lang::{Head, Literal, LiteralKind, Program, Scope, Type, check};
 
 use crate::{Grammar, SearchError, Space, queue::Queue};
 
+const LARGEST_TO_LOOP_OVER: usize = 500;
+
 /// What a search works from. It holds no test data.
 #[derive(Clone, Copy)]
 pub struct Problem<'a> {
@@ -23,8 +25,10 @@ impl<'a> Problem<'a> {
     pub(crate) fn queue(self, sketch: Option<&Program>) -> Result<Queue<'a>, SearchError> {
         let data = self.train.data();
         let mut goal = Type::function(data.input(), self.train.targets().ty().clone());
-        let mut grammar =
-            Grammar::new(self.scope, &goal).without_views(data.empty_views()).with_ceilings(self.ceilings());
+        let mut grammar = Grammar::new(self.scope, &goal)
+            .without_views(data.empty_views())
+            .with_ceilings(self.ceilings())
+            .with_size_loops(has_small_examples(self.train));
         if let Some(sketch) = sketch {
             let typed =
                 check(sketch, Some(&goal), &self.scope).map_err(|error| SearchError::Sketch(goal.clone(), error))?;
@@ -57,4 +61,9 @@ impl<'a> Problem<'a> {
         }
         ceilings
     }
+}
+
+/// Whether training can afford a round for each element of an example.
+pub(crate) fn has_small_examples(train: &Examples) -> bool {
+    train.rows().iter().all(|&row| train.data().items_of(row as usize).len() <= LARGEST_TO_LOOP_OVER)
 }

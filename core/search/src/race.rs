@@ -12,8 +12,8 @@ use crate::{
 
 /// Each round trains to this fraction of the schedule. Half the candidates go on from the first, and then a third.
 const ROUNDS: [usize; 4] = [27, 9, 3, 1];
-/// Fewer steps than this say nothing of a candidate.
-const FEWEST_STEPS: usize = 40;
+/// Fewer steps than this say nothing of a candidate: under Adam, and under Muon.
+const FEWEST_STEPS: [usize; 2] = [40, 20];
 /// Part-trained losses within this factor are a tie, and the simpler program goes on.
 const EARLY_SLACK: f64 = 1.3;
 /// How many training examples show how well a candidate fits them.
@@ -27,13 +27,20 @@ pub(crate) struct Bar {
     pub recurrence: f64,
     /// The loss that a more complex program needs, and the loss that a simpler one needs.
     pub margins: [f64; 2],
+    /// Whether it leaves next to nothing unexplained.
+    pub is_solved: bool,
     /// Its loss after each round if it too trained perception, which they must keep ahead of.
     pub pace: Vec<f64>,
 }
 
 impl Bar {
-    pub const NONE: Self =
-        Self { complexity: f64::INFINITY, recurrence: f64::INFINITY, margins: [f64::INFINITY; 2], pace: Vec::new() };
+    pub const NONE: Self = Self {
+        complexity: f64::INFINITY,
+        recurrence: f64::INFINITY,
+        margins: [f64::INFINITY; 2],
+        is_solved: false,
+        pace: Vec::new(),
+    };
 }
 
 /// What every race of one search shares.
@@ -46,8 +53,8 @@ pub(crate) struct Track<'a> {
 }
 
 impl Track<'_> {
-    /// Races `field`. At least `places` of it reach the end, unless they cannot catch up with `bar`.
-    pub fn race(&mut self, field: &mut [Candidate], places: usize, bar: &Bar, deadline: Deadline<'_>) {
+    /// Races `field`. At least `places` of it reach the end, unless they cannot catch up with `bar`. With none, all do.
+    pub fn race(&mut self, field: &mut [Candidate], places: Option<usize>, bar: &Bar, deadline: Deadline<'_>) {
         let mut running: Vec<&mut Candidate> = field.iter_mut().collect();
         for (round, divisor) in ROUNDS.into_iter().enumerate() {
             self.advance(&mut running, divisor, deadline);
@@ -56,13 +63,17 @@ impl Track<'_> {
             if deadline.has_passed() {
                 break;
             }
-            running = self.survivors(running, places, bar, round);
+            if let Some(places) = places {
+                running = self.survivors(running, places, bar, round);
+            }
         }
         field.iter_mut().for_each(|candidate| candidate.job = None);
     }
 
     fn advance(&mut self, running: &mut Vec<&mut Candidate>, divisor: usize, deadline: Deadline<'_>) {
-        let goal = |job: &Job| (job.recipe.steps / divisor).max(FEWEST_STEPS).min(job.recipe.steps);
+        let goal = |Job { recipe, .. }: &Job| {
+            (recipe.steps / divisor).max(FEWEST_STEPS[usize::from(recipe.matrix_rate.is_some())]).min(recipe.steps)
+        };
         let mut due: Vec<&mut Candidate> = running
             .iter_mut()
             .filter(|candidate| candidate.job.as_ref().is_some_and(|job| job.step < goal(job)))
@@ -186,7 +197,7 @@ impl Track<'_> {
         // Fresh modules start slowly, so the first round always sends a race's places on.
         let goes_on = |(rank, candidate): &(usize, &mut Candidate)| {
             // An exact algorithm has little to show until its perception is nearly right.
-            let is_early = round < 2 && candidate.is_suggested;
+            let is_early = round < 2 && candidate.is_suggested && !bar.is_solved;
             is_early || Some(*rank) == simplest || round == 0 && *rank < places || *rank < kept && hopeful(candidate)
         };
         running.into_iter().enumerate().filter(goes_on).map(|(_, candidate)| candidate).collect()

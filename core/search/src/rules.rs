@@ -9,6 +9,7 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::{
     Deadline, Options, Trainer,
+    problem::has_small_examples,
     symbolic::{Effort, Findings, Kit, Leaf, Sample, Tree, Writer, each, study},
 };
 
@@ -88,7 +89,7 @@ pub(crate) fn find(
     let outline = outlined.reduce(|best, next| if 2.0 * next.0.unexplained < best.0.unexplained { next } else { best });
     Found {
         programs: ranks.filter_map(|rank| writer.program(&at_rank(rank)?)).collect(),
-        outline: outline.filter(|_| output.width() == 1).map(|(_, outline)| outline),
+        outline: outline.filter(|_| output.width() == 1 && has_small_examples(train)).map(|(_, outline)| outline),
     }
 }
 
@@ -98,7 +99,7 @@ fn reads(module: &Module, item: &Type) -> bool {
 }
 
 /// Examples in a random order, with about this many positions in all.
-fn some_of(train: &Examples, positions: usize, seed: u64) -> Examples {
+pub(crate) fn some_of(train: &Examples, positions: usize, seed: u64) -> Examples {
     let (mut rows, size) = (train.rows().to_vec(), |row: &u32| train.data().items_of(*row as usize).len());
     rows.retain(|row| size(row) <= LARGEST_EXAMPLE);
     rows.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));

@@ -54,6 +54,7 @@ pub(crate) struct Run<'a, 't> {
     seen: HashSet<Vec<u64>>,
     /// The winners that have been distilled, and trained for longer.
     refined: HashSet<Arc<Term>>,
+    trainings_left: usize,
 }
 
 impl<'a, 't> Run<'a, 't> {
@@ -64,12 +65,8 @@ impl<'a, 't> Run<'a, 't> {
         scope: Scope<'a>,
         options: &'a Options,
     ) -> Self {
-        Self { queue, track, standings, scope, options, seen: HashSet::new(), refined: HashSet::new() }
-    }
-
-    /// Whether it may try programs other than those that it lists.
-    fn is_free(&self) -> bool {
-        self.options.sketch.is_none() && self.options.language == Language::Full
+        let trainings_left = options.candidates.unwrap_or(usize::MAX);
+        Self { queue, track, standings, scope, options, seen: HashSet::new(), refined: HashSet::new(), trainings_left }
     }
 
     pub fn explore(&mut self, deadline: Deadline<'_>) -> Stop {
@@ -117,7 +114,7 @@ impl<'a, 't> Run<'a, 't> {
 
     /// Scores the rules that fit the training data, and has the queue try what the data suggests first.
     fn find_rules(&mut self, deadline: Deadline<'_>) -> Vec<Candidate> {
-        if !self.is_free() || self.options.rules == Rules::Never || deadline.has_passed() {
+        if !self.options.is_free() || self.options.rules == Rules::Never || deadline.has_passed() {
             return Vec::new();
         }
         for (term, course) in likelihood::proposals(self.scope, self.track.train) {
@@ -215,7 +212,7 @@ impl<'a, 't> Run<'a, 't> {
     /// Races variations on the program with the lowest loss, for as long as they lower it.
     fn climb(&mut self, deadline: Deadline<'_>) {
         while let Some(leader) =
-            self.standings.leader().filter(|_| self.is_free() && self.must_stop(deadline).is_none())
+            self.standings.leader().filter(|_| self.options.is_free() && self.must_stop(deadline).is_none())
         {
             let (before, tier) = (leader.loss(), leader.tier.max(Tier::Light));
             if deadline.at.is_none() && self.standings.unexplained() <= good_enough(tier) {
@@ -235,9 +232,11 @@ impl<'a, 't> Run<'a, 't> {
             complexity: winner.complexity,
             recurrence: winner.recurrence,
             margins: self.track.judge.margins(best),
+            is_solved: self.standings.unexplained() <= SOLVED,
             pace: if tier == Tier::Heavy && winner.tier == tier { winner.history.clone() } else { Vec::new() },
         });
-        self.track.race(&mut field, wave_size(tier).1, &bar, deadline);
+        let places = if self.options.trains_all { None } else { Some(wave_size(tier).1) };
+        self.track.race(&mut field, places, &bar, deadline);
         self.standings.add(field);
     }
 
@@ -248,7 +247,10 @@ impl<'a, 't> Run<'a, 't> {
     /// A wave's worth of the programs from `next` that have not been tried.
     fn admit(&mut self, tier: Tier, mut next: impl FnMut(&mut Queue<'_>) -> Option<Entry>) -> Vec<Candidate> {
         let mut candidates = Vec::new();
-        while candidates.len() < wave_size(tier).0
+        // Against a program that has solved the task, only the likeliest perception is worth its price.
+        let is_a_check = tier == Tier::Heavy && self.options.is_free() && self.standings.unexplained() <= SOLVED;
+        let room = if is_a_check { wave_size(tier).0 / 2 } else { wave_size(tier).0 };
+        while candidates.len() < room.min(if tier == Tier::Frozen { usize::MAX } else { self.trainings_left })
             && let Some(entry) = next(&mut self.queue)
         {
             match lower(&entry.term, &self.scope) {
@@ -263,6 +265,7 @@ impl<'a, 't> Run<'a, 't> {
                 Err(error) => self.standings.failures.push((entry.term.to_string(), error.to_string())),
             }
         }
+        self.trainings_left -= candidates.iter().filter(|candidate| candidate.tier != Tier::Frozen).count();
         candidates
     }
 
@@ -273,6 +276,8 @@ impl<'a, 't> Run<'a, 't> {
             Some(Stop::TargetReached)
         } else if self.standings.unexplained() <= EXACT {
             Some(Stop::Solved)
+        } else if self.trainings_left == 0 {
+            Some(Stop::Candidates)
         } else {
             deadline.has_passed().then_some(Stop::Time)
         }

@@ -9,6 +9,7 @@ use crate::{
     Deadline, Observer, Options, Outcome, Problem, SearchError, Stop, Trainer,
     candidate::Candidate,
     distil::Distiller,
+    probe,
     race::Track,
     rank::{Ranker, Tier},
     run::Run,
@@ -17,6 +18,11 @@ use crate::{
 };
 
 impl Options {
+    /// Whether a search may try programs other than those that it lists.
+    pub(crate) fn is_free(&self) -> bool {
+        self.sketch.is_none() && self.language == Language::Full
+    }
+
     fn deadline(&self) -> Deadline<'_> {
         Deadline { at: self.time.and_then(|time| Instant::now().checked_add(time)), interrupt: Some(&self.interrupt) }
     }
@@ -33,6 +39,9 @@ pub fn search(
     let Problem { train, validation, .. } = problem;
     let registry = problem.scope.registry.restricted_to(options.language);
     let scope = Scope { registry: &registry, ..problem.scope };
+    let modules =
+        if options.is_free() { probe::shortlist(scope, train, options.seed, trainer) } else { scope.modules.to_vec() };
+    let scope = Scope { modules: &modules, ..scope };
     let constant = Score::of_constant(train, validation);
     let judge = Judge::new(&constant, validation);
     let queue = Problem { scope, ..problem }.queue(options.sketch.as_ref())?;

@@ -34,7 +34,8 @@ impl Torch {
     pub fn new(settings: Settings) -> Result<Self, DeviceError> {
         tune_allocator();
         let device = settings.device.open()?;
-        Ok(Self { settings, device, cache: Cache::new(settings.cache_bytes, settings.jobs.get(), device) })
+        let keeps_items = settings.caches_items || device != tch::Device::Cpu;
+        Ok(Self { settings, device, cache: Cache::new(settings.cache_bytes, settings.jobs.get(), device, keeps_items) })
     }
 
     /// The training loss on all of `examples` at the job's weights, without dropout, and its gradient.

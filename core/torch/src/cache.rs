@@ -2,12 +2,12 @@
 
 use std::sync::{Arc, Weak};
 
-use houdini_data::{Dataset, Pool};
-use houdini_lang::ir::{Graph, Id};
-use tch::{Device, Tensor};
+use houdini_data::{Dataset, Numbers, Pool};
+use houdini_lang::ir::{self, Graph, Id, Op};
+use tch::{Device, Kind, Tensor};
 
 use crate::{
-    feed,
+    convert, feed,
     interpreter::{Interpreter, Pass},
     workers::run_all,
 };
@@ -32,7 +32,7 @@ impl Clone for Prefix {
 impl Prefix {
     pub fn gather(&self, items: &[u32]) -> Tensor {
         let slots: Vec<i64> = items.iter().map(|&item| self.slots[item as usize].into()).collect();
-        self.values.index_select(0, &Tensor::from_slice(&slots).to_device(self.values.device()))
+        self.values.index_select(0, &convert::tensor(&slots, &[slots.len()], self.values.device())).to_kind(Kind::Float)
     }
 }
 
@@ -47,7 +47,7 @@ struct Entry {
 
 impl Entry {
     fn bytes(&self) -> usize {
-        4 * (self.values.numel() + self.slots.len())
+        self.values.kind().elt_size_in_bytes() * self.values.numel() + 4 * self.slots.len()
     }
 }
 
@@ -58,11 +58,13 @@ pub(crate) struct Cache {
     budget: usize,
     workers: usize,
     device: Device,
+    /// Whether the items themselves are kept too, so that a step need not copy them to the device.
+    keeps_items: bool,
 }
 
 impl Cache {
-    pub fn new(budget: usize, workers: usize, device: Device) -> Self {
-        Self { entries: Vec::new(), round: 0, budget, workers, device }
+    pub fn new(budget: usize, workers: usize, device: Device, keeps_items: bool) -> Self {
+        Self { entries: Vec::new(), round: 0, budget, workers, device, keeps_items }
     }
 
     /// Lets the entries of earlier rounds be evicted.
@@ -73,12 +75,23 @@ impl Cache {
 
     /// The frozen prefixes of `graph`, known for all of `items`. One that does not fit the budget is left out.
     pub fn prefixes(&mut self, graph: &Graph, data: &Dataset, items: impl Fn() -> Vec<u32>) -> Vec<Prefix> {
-        graph.frozen_prefixes().into_iter().filter_map(|node| self.prefix(graph, node, data, items())).collect()
+        let mut nodes = graph.frozen_prefixes();
+        let needed = graph.needed(graph.outputs(), |id| nodes.contains(&id));
+        let is_items =
+            |&id: &Id| needed[id] && matches!(graph[id].op, Op::Input { .. }) && graph[id].form.kind == ir::Kind::Float;
+        nodes.extend((0..needed.len()).filter(|_| self.keeps_items).filter(is_items));
+        nodes.into_iter().filter_map(|node| self.prefix(graph, node, data, items())).collect()
     }
 
     fn prefix(&mut self, graph: &Graph, node: Id, data: &Dataset, mut items: Vec<u32>) -> Option<Prefix> {
         let pool = data.pool();
         let (fingerprint, row_shape) = (graph[node].fingerprint, graph[node].form.fixed_from(1)?);
+        let is_bytes = |position: usize| matches!(pool.fields()[position - data.depth()].numbers(), Numbers::Bytes(_));
+        let kind = if matches!(graph[node].op, Op::Input { position, .. } if is_bytes(position)) {
+            Kind::Uint8
+        } else {
+            Kind::Float
+        };
         let found = self
             .entries
             .iter()
@@ -87,14 +100,15 @@ impl Cache {
             pool: Arc::downgrade(pool),
             fingerprint,
             slots: Arc::new(vec![ABSENT; pool.len()]),
-            values: crate::convert::tensor::<f32>(&[], &[&[0], &row_shape[..]].concat(), self.device),
+            values: Tensor::empty(convert::sizes(&[&[0], &row_shape[..]].concat()), (kind, self.device)),
             last_used: 0,
         });
         entry.last_used = self.round;
         items.retain(|&item| entry.slots[item as usize] == ABSENT);
         items.sort_unstable();
         items.dedup();
-        let fits = self.make_room(entry.bytes() + 4 * items.len() * row_shape.iter().product::<usize>());
+        let fits = self
+            .make_room(entry.bytes() + kind.elt_size_in_bytes() * items.len() * row_shape.iter().product::<usize>());
         let filled = items.is_empty() || fits && self.fill(&mut entry, graph, node, data, &items);
         let prefix = filled.then(|| Prefix { node, slots: entry.slots.clone(), values: entry.values.shallow_clone() });
         self.entries.push(entry);
@@ -114,11 +128,13 @@ impl Cache {
 
     fn fill(&self, entry: &mut Entry, graph: &Graph, node: Id, data: &Dataset, items: &[u32]) -> bool {
         let (device, per_chunk) = (self.device, (CHUNK / data.pool().ty().width()).max(1));
+        let kind = entry.values.kind();
         let computed = run_all(items.chunks(8 * per_chunk).collect(), self.workers, 1, |items: &[u32]| {
             let interpreter = Interpreter::new(graph, node, &[], device);
             items
                 .chunks(per_chunk)
                 .map(|chunk| interpreter.run(|id| feed::items(graph, id, data, chunk, device), Pass::default()))
+                .map(|values| values.map(|values| values.to_kind(kind)))
                 .collect::<Result<Vec<_>, _>>()
         });
         let Ok(computed) = computed.into_iter().collect::<Result<Vec<_>, _>>() else { return false };

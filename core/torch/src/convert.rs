@@ -8,7 +8,8 @@ pub(crate) fn sizes(shape: &[usize]) -> Vec<i64> {
 }
 
 pub(crate) fn tensor<T: tch::kind::Element>(values: &[T], shape: &[usize], device: Device) -> Tensor {
-    Tensor::from_slice(values).view(sizes(shape).as_slice()).to_device(device)
+    // A blocking copy would have a GPU finish all its work first.
+    Tensor::from_slice(values).view(sizes(shape).as_slice()).to_device_(device, T::KIND, true, false)
 }
 
 pub(crate) fn table(array: &NdArray, device: Device) -> Tensor {

@@ -167,7 +167,15 @@ impl Run<'_, '_> {
         let mut sequences: Vec<_> =
             self.copies(&opening.operands[count..]).iter().map(|sequence| sequence.unbind(0).into_iter()).collect();
         let mut emitted: Vec<Vec<Tensor>> = returned[count..].iter().map(|_| Vec::new()).collect();
-        let may_stop = settles && emitted.is_empty() && self.pass.random.is_none();
+        // A learned step may change nothing and still have a gradient. And asking would make a GPU wait.
+        let graph = self.interpreter.graph;
+        let is_plain = || {
+            let traits = graph.traits();
+            let is_weight = |&id: &Id| traits[id].trained && !traits[id].items && graph[id].scope().is_none();
+            let body = graph.nodes().iter().filter(|node| node.scope().is_some());
+            self.interpreter.device == Device::Cpu && !{ body }.any(|node| node.operands.iter().any(is_weight))
+        };
+        let may_stop = settles && emitted.is_empty() && (self.pass.random.is_none() || is_plain());
         while let Some(rows) = sequences.iter_mut().map(Iterator::next).collect::<Option<Vec<_>>>() {
             states.extend(rows);
             self.block(Some(open), &states);
@@ -187,6 +195,6 @@ impl Run<'_, '_> {
         let kept = 100.0 / f32::from(100 - percent);
         let mask: Vec<f32> =
             (0..x.numel()).map(|_| if random.random_ratio(percent.into(), 100) { 0.0 } else { kept }).collect();
-        &x * Tensor::from_slice(&mask).view_as(&x).to_device(x.device())
+        &x * convert::tensor(&mask, &[mask.len()], x.device()).view_as(&x)
     }
 }

@@ -8,7 +8,7 @@ use houdini_lang::{
 };
 use tch::{Kind, Reduction, Tensor};
 
-use crate::train::Round;
+use crate::{convert, train::Round};
 
 /// Keeps the logarithm of a probability finite.
 const TINY: f64 = 1e-7;
@@ -45,7 +45,7 @@ impl Loss {
 
     /// The mean over the targets that are not missing.
     pub fn of(&self, value: &Tensor, targets: &[f32]) -> Tensor {
-        let tensor = |values: &[f32]| Tensor::from_slice(values).to_device(value.device());
+        let tensor = |values: &[f32]| convert::tensor(values, &[values.len()], value.device());
         let class_of = |levels: &[f32], target: f32| match target.is_nan() {
             true => target,
             false => levels.partition_point(|level| *level < target).min(levels.len() - 1) as f32,

@@ -68,14 +68,16 @@ pub struct Settings {
     pub jobs: NonZeroUsize,
     /// Whether convolutions train in bfloat16. The default is to, if the processor has it.
     pub bf16: bool,
-    /// The most memory that the results of frozen prefixes may take.
+    /// The most memory that the cache may take: the results of frozen prefixes, and any items.
     pub cache_bytes: usize,
+    /// Whether the items themselves are cached as tensors. On a GPU they always are.
+    pub caches_items: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         let jobs = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
-        Self { device: Device::Cpu, jobs, bf16: has_bf16(), cache_bytes: 512 << 20 }
+        Self { device: Device::Cpu, jobs, bf16: has_bf16(), cache_bytes: 512 << 20, caches_items: false }
     }
 }
 

@@ -4,6 +4,8 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use tch::Tensor;
 
+use crate::convert;
+
 /// The most that an image is turned, in radians, and zoomed and sheared, as shares.
 const TURN: f32 = 0.2;
 const ZOOM: f32 = 0.12;
@@ -27,7 +29,7 @@ pub(crate) fn warp(images: &Tensor, random: &mut ChaCha8Rng) -> Tensor {
         [wide * cosine, (shear - sine) * aspect, across, sine / aspect, tall * cosine, down]
     };
     let matrices: Vec<f32> = (0..size[0]).flat_map(&mut matrix).collect();
-    let matrices = Tensor::from_slice(&matrices).view([-1, 2, 3]).to_device(images.device());
+    let matrices = convert::tensor(&matrices, &[size[0] as usize, 2, 3], images.device());
     images.grid_sampler(
         &Tensor::affine_grid_generator(&matrices, size.as_slice(), false),
         BILINEAR,

@@ -249,7 +249,7 @@ impl<'a> Bank<'a> {
             self.work += 50 + 2 * column.len() as u64;
             if self.scout.see(id, cost, column) {
                 // A plainer rule for the same column may be close behind.
-                self.limit = self.limit.min(self.work + self.work / 4 + 30_000_000);
+                self.limit = self.limit.min(self.work + self.work / 4 + 150_000_000);
             }
         }
         let (share, layer) = (KEPT_NUMBERS / self.layers.len(), &mut self.layers[depth]);

@@ -10,6 +10,8 @@ use super::{
 
 /// A column with a number this large holds an infinity, which only a threshold can use.
 const INFINITE: f64 = 1e15;
+/// One large example may have more.
+const MOST_TARGETS: usize = 16_000;
 /// How many thresholds each round of tuning tries.
 const GRID: usize = 8;
 
@@ -36,6 +38,7 @@ pub(super) struct Fitter<'a> {
 impl<'a> Fitter<'a> {
     pub fn new(kit: &'a Kit<'a>, sample: &'a Sample) -> Self {
         let known = sample.known();
+        let known: Vec<usize> = known.iter().step_by(known.len().div_ceil(MOST_TARGETS).max(1)).copied().collect();
         let targets: Vec<f64> = known.iter().map(|&row| sample.targets[row].into()).collect();
         let weigh = |target: &f64| sample.truths.map_or(1.0, |weights| weights[usize::from(*target > 0.5)].into());
         let weights: Vec<f64> = targets.iter().map(weigh).collect();
@@ -94,7 +97,7 @@ impl<'a> Fitter<'a> {
     /// The sums of the first column that forward selection takes from `pool`, of the first two, and so on.
     pub fn sparse(&mut self, pool: &[&Term], most: usize) -> Vec<Fit> {
         let pool: Vec<&Term> = pool.iter().copied().filter(|(_, column)| !is_infinite(column)).collect();
-        let chosen =
+        let (chosen, _) =
             select_forward(&pool.iter().map(|(_, column)| &column[..]).collect::<Vec<_>>(), &self.targets, most);
         let first = |count: usize| -> Vec<&Term> {
             let mut places = chosen[..count].to_vec();

@@ -6,6 +6,9 @@ use std::{mem, rc::Rc};
 
 use houdini_lang::ir::{Binary, Graph, Id, Kind, Layout, Op, Reduction, Table, Unary};
 
+/// A run gives NaN after this much work: on a large graph, a loop that never settles would take hours.
+const LONGEST_RUN: u64 = 200_000_000;
+
 /// A tensor. Indices and masks are floats too.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Cell {
@@ -91,7 +94,11 @@ impl Machine {
         self.work = 0;
         plan.inputs.iter().for_each(|&(position, id)| self.cells[id].copy(columns[position]));
         self.block(&plan, plan.blocks.len() - 1, &[], 0);
-        &self.cells[plan.graph.outputs()[0]].numbers
+        let output = &mut self.cells[plan.graph.outputs()[0]].numbers;
+        if self.work > LONGEST_RUN {
+            output.fill(f32::NAN);
+        }
+        output
     }
 
     fn block(&mut self, plan: &Plan, scope: Id, states: &[Cell], step: usize) {
@@ -129,7 +136,10 @@ impl Machine {
         for step in 0..self.cells[given[*count]].rows {
             self.block(plan, open, states, step);
             let next = |position: usize| &self.cells[returned[position]].numbers;
-            if *settles && emitted.is_empty() && states.iter().enumerate().all(|(at, state)| state.numbers == *next(at))
+            if self.work > LONGEST_RUN
+                || *settles
+                    && emitted.is_empty()
+                    && states.iter().enumerate().all(|(at, state)| state.numbers == *next(at))
             {
                 break;
             }

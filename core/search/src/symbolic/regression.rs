@@ -119,8 +119,8 @@ pub(super) fn logistic(columns: &[&[f64]], truths: &[f64], weights: &[f64]) -> V
 
 /// Up to `most` columns, each the one that explains most of what those before it leave, while that is beyond chance.
 ///
-/// Of columns that explain nearly as much, the first is taken.
-pub(super) fn select_forward(columns: &[&[f64]], targets: &[f64], most: usize) -> Vec<usize> {
+/// Of columns that explain nearly as much, the first is taken. It also returns the share of the variance that they explain.
+pub(super) fn select_forward(columns: &[&[f64]], targets: &[f64], most: usize) -> (Vec<usize>, f64) {
     let (mut left, mut chosen) = (centred(targets), Vec::new());
     let mut columns: Vec<(Vec<f64>, f64)> =
         columns.iter().map(|column| centred(column)).map(|it| (it.clone(), dot(&it, &it))).collect();
@@ -141,5 +141,14 @@ pub(super) fn select_forward(columns: &[&[f64]], targets: &[f64], most: usize) -
         }
         chosen.push(next);
     }
-    chosen
+    (chosen, 1.0 - dot(&left, &left) / variance.max(f64::MIN_POSITIVE))
+}
+
+/// The share of the targets' variance that up to `most` of the columns explain. NaN is a target that is missing.
+pub(crate) fn explained(columns: &[Vec<f64>], targets: &[f64], most: usize) -> f64 {
+    let known = |column: &[f64]| -> Vec<f64> {
+        column.iter().zip(targets).filter(|(_, target)| !target.is_nan()).map(|(value, _)| *value).collect()
+    };
+    let columns: Vec<Vec<f64>> = columns.iter().map(|column| known(column)).collect();
+    select_forward(&columns.iter().map(Vec::as_slice).collect::<Vec<_>>(), &known(targets), most).1
 }

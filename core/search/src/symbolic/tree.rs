@@ -4,6 +4,9 @@ use std::{collections::HashMap, rc::Rc};
 
 use super::{Kit, Sample, machine::Machine, stages::Stage};
 
+/// After this much work on one sample, which only huge examples take, no more stages are run.
+const MOST_WORK: u64 = 3_000_000_000;
+
 /// What makes one column.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Tree {
@@ -64,11 +67,12 @@ pub(super) struct Evaluator<'a> {
     pub kit: &'a Kit<'a>,
     pub sample: &'a Sample,
     machines: HashMap<(usize, String), Option<Machine>>,
+    work: u64,
 }
 
 impl<'a> Evaluator<'a> {
     pub fn new(kit: &'a Kit<'a>, sample: &'a Sample) -> Self {
-        Self { kit, sample, machines: HashMap::new() }
+        Self { kit, sample, machines: HashMap::new(), work: 0 }
     }
 
     /// A tree's column at a depth. There is none if the language lacks one of its functions.
@@ -105,7 +109,13 @@ impl<'a> Evaluator<'a> {
     }
 
     fn apply(&mut self, stage: &Stage, input: &[f32]) -> Option<Vec<f32>> {
+        if self.work > MOST_WORK {
+            return None;
+        }
         let machine = self.machines.entry((stage.from, stage.text.clone()));
-        Some(machine.or_insert_with(|| stage.machine(self.kit, self.sample)).as_mut()?.run(&[input]).to_vec())
+        let machine = machine.or_insert_with(|| stage.machine(self.kit, self.sample)).as_mut()?;
+        let column = machine.run(&[input]).to_vec();
+        self.work += machine.work;
+        Some(column)
     }
 }
