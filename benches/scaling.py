@@ -38,9 +38,9 @@ def learn(folder: Path, task: str, *options: Any) -> Run:
 def epoch(folder: Path, task: str, sketch: str, examples: int, batch: int) -> tuple[float, float]:
     """The seconds of one epoch, from runs of two lengths, and the peak memory."""
     short, long = (
-        learn(folder, task, "--sketch", sketch, "--steps", steps, "--target-error", 0) for steps in (40, 340)
+        learn(folder, task, "--sketch", sketch, "--steps", steps, "--target-error", 0) for steps in (40, 1_040)
     )
-    return (long.seconds - short.seconds) / 300 * examples / batch, long.megabytes
+    return (long.seconds - short.seconds) / 1_000 * examples / batch, long.megabytes
 
 
 def growth(folder: Path) -> None:
@@ -68,7 +68,7 @@ def hub(folder: Path) -> None:
 
 
 def jobs(folder: Path) -> None:
-    task, options = list_task(folder, 2_000, 2, 5), ["--no-racing", "--no-formulas", "--candidates", 16, "--steps", 400]
+    task, options = list_task(folder, 2_000, 2, 5), ["--no-racing", "--no-formulas", "--candidates", 16]
     one, two, again = (learn(folder, task, *options, "--jobs", count) for count in (1, 2, 2))
     repeats = two.result["tasks"][0]["top"] == again.result["tasks"][0]["top"]
     print(f"16 candidates take {one.seconds:.1f} s with one job and {two.seconds:.1f} s with two:", end=" ")

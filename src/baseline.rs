@@ -1,13 +1,21 @@
 //! What a winner is measured against: a plain neural network, and itself on other folds.
 
-use std::time::Instant;
+use std::{
+    num::NonZeroUsize,
+    panic::resume_unwind,
+    sync::{Arc, atomic::Ordering},
+    thread,
+    time::{Duration, Instant},
+};
 
 use houdini_data::{Metrics, Task};
 use houdini_lang::{
     Atom, Choices, Language, Registry, Type,
     dense::{is_dense, is_image},
 };
+use houdini_library::Library;
 use houdini_search::{Observer, Options, Stop};
+use houdini_torch::{Settings, Torch};
 use serde::Serialize;
 
 use crate::{Error, Fitted, Houdini, Learned};
@@ -45,7 +53,7 @@ pub(crate) fn does_better(own: Metrics, other: Metrics) -> bool {
     own.headline() < other.headline() || own.f1 > other.f1
 }
 
-/// What people would reach for without a search: an LSTM over a sequence, and message passing over a graph.
+/// What people would reach for without a search: a GRU over a sequence, and message passing over a graph.
 fn network(input: &Type, output: &Type, registry: &Registry) -> String {
     let hidden = Type::real(16);
     let Type::Adt { name, element, edge } = input else {
@@ -67,13 +75,13 @@ fn network(input: &Type, output: &Type, registry: &Registry) -> String {
             };
             format!("{}{passing} |> {}", each(&hidden), if output.is_flat() { "mean |> mlp" } else { "map(mlp)" })
         }
-        _ if each(&hidden).starts_with("map(mlp") => format!("lstm<{output}>"),
-        _ => format!("{} |> lstm<{output}>", each(&hidden)),
+        _ if each(&hidden).starts_with("map(mlp") => format!("gru<{output}>"),
+        _ => format!("{} |> gru<{output}>", each(&hidden)),
     }
 }
 
 impl Houdini {
-    /// Like [`fit`](Self::fit), and then trains a plain neural network on the same data, to compare the winner with.
+    /// Like [`fit`](Self::fit), and also trains a plain neural network on the same data, to compare the winner with.
     pub fn fit_beside_baseline(
         &mut self,
         task: &Task,
@@ -81,26 +89,32 @@ impl Houdini {
         observer: &Observer<'_>,
     ) -> Result<Fitted, Error> {
         let (start, ty) = (Instant::now(), task.ty());
-        let mut fitted = self.fit(
-            task,
-            &Options { time: options.time.map(|time| time.mul_f64(1.0 - TIME_SHARE)), ..options.clone() },
-            observer,
-        )?;
-        let (winner, network) = (&mut fitted.learned, network(&ty.inputs()[0], ty.output(), &self.registry));
-        let time = options.time.map(|time| time.saturating_sub(start.elapsed()));
+        let network = network(&ty.inputs()[0], ty.output(), &self.registry);
+        let plain_task = task.clone().with_choices(Choices::new());
         let plain = Options {
             sketch: Some(network.parse()?),
             language: Language::Full,
             target_error: None,
-            time,
             ..options.clone()
         };
-        let rival = match winner.stop {
-            Stop::Interrupted => return Ok(fitted),
-            _ if winner.program == network => Ok(winner.clone()),
-            _ => self.fit(&task.clone().with_choices(Choices::new()), &plain, observer).map(|rival| rival.learned),
+        // A small network can use only one core, and a search leaves one idle much of the time.
+        let is_aside = options.time.is_none() && self.torch.settings().jobs.get() > 1 && !network.contains("cnn");
+        let (mut fitted, rival) = if is_aside {
+            self.fit_both((task, options), (&plain_task, plain), observer)?
+        } else {
+            let time = options.time.map(|time| time.mul_f64(1.0 - TIME_SHARE));
+            let fitted = self.fit(task, &Options { time, ..options.clone() }, observer)?;
+            let time = options.time.map(|time| time.saturating_sub(start.elapsed()));
+            let rival = if fitted.learned.program == network {
+                Ok(fitted.learned.clone())
+            } else {
+                self.fit(&plain_task, &Options { time, ..plain }, observer).map(|rival| rival.learned)
+            };
+            (fitted, rival)
         };
+        let winner = &mut fitted.learned;
         match rival {
+            _ if winner.stop == Stop::Interrupted => {}
             Ok(Learned { program, validation, test, top, .. }) => {
                 if program != winner.program
                     && !does_better(winner.validation, validation)
@@ -114,6 +128,30 @@ impl Houdini {
         }
         winner.seconds = start.elapsed().as_secs_f64();
         Ok(fitted)
+    }
+
+    /// Runs a second search on a thread of its own. It is ended if the first fails or is interrupted.
+    fn fit_both(
+        &mut self,
+        (task, options): (&Task, &Options),
+        (other_task, other_options): (&Task, Options),
+        observer: &Observer<'_>,
+    ) -> Result<(Fitted, Result<Learned, Error>), Error> {
+        let mut other = Self {
+            registry: self.registry.clone(),
+            library: Library::open(self.library.directory())?,
+            torch: Torch::new(Settings { jobs: NonZeroUsize::MIN, ..self.torch.settings() })?,
+        };
+        let other_options = Options { interrupt: Arc::default(), ..other_options };
+        thread::scope(|scope| {
+            let aside = scope.spawn(|| other.fit(other_task, &other_options, &|_| ()).map(|fitted| fitted.learned));
+            let fitted = self.fit(task, options, observer);
+            while fitted.is_ok() && !aside.is_finished() && !options.interrupt.load(Ordering::Relaxed) {
+                thread::sleep(Duration::from_millis(5));
+            }
+            other_options.interrupt.store(true, Ordering::Relaxed);
+            Ok((fitted?, aside.join().unwrap_or_else(|panic| resume_unwind(panic))))
+        })
     }
 
     /// Searches once for each of `folds` folds of the task's training examples, and leaves the library as it is.

@@ -16,7 +16,7 @@ pub struct Level {
     /// How many there are if only the number of arguments is checked.
     pub untyped: u128,
     /// How many are well typed.
-    pub typed: usize,
+    pub typed: u128,
     /// Those that a search tries, which leaves out the redundant ones.
     #[serde(serialize_with = "as_text")]
     pub programs: Vec<Arc<Term>>,
@@ -36,14 +36,13 @@ pub fn enumerate(scope: Scope<'_>, ty: &Type, largest: usize) -> Result<Vec<Leve
             "give a whole function type over known structures, such as `list<real[3]> -> class[4]`".into(),
         ));
     }
-    let grammar = || Grammar::new(scope, ty).with_variants();
-    let (mut all, mut tried) = (Space::unpruned(grammar()), Space::new(grammar()));
+    let mut space = Space::new(Grammar::new(scope, ty).with_variants());
     let level = |size| {
         Ok(Level {
             size,
             untyped: count_untyped(&scope, size),
-            typed: all.programs(ty, size)?.len(),
-            programs: tried.programs(ty, size)?.to_vec(),
+            typed: space.count(ty, size),
+            programs: space.programs(ty, size)?.to_vec(),
         })
     };
     (1..=largest).map(level).collect()

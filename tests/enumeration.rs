@@ -68,6 +68,7 @@ fn enumeration_equals_generating_every_text_and_checking_it() {
             total += expected.len();
             assert_eq!(found.iter().map(|term| tree(term)).collect::<BTreeSet<_>>(), expected, "{goal} at size {size}");
             assert_eq!(found.len(), expected.len(), "{goal} at size {size} has repeats");
+            assert_eq!(Space::new(Grammar::new(scope, &goal)).count(&goal, size), expected.len() as u128);
         }
     }
     assert!(total > 200, "only {total} programs were compared");

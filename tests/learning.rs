@@ -125,6 +125,10 @@ fn a_cnn_learns_digits_in_f32_and_in_bf16_and_the_cache_changes_no_answer() {
         let answers =
             |houdini: &mut Houdini| houdini.predict(&fitted.program, &task.split(0).test.unwrap()).unwrap().values;
         assert_close(&answers(&mut houdini), &answers(&mut uncached), "with and without the cache");
+        let mut as_on_a_gpu =
+            Houdini::open("no such library", Settings { bf16, caches_items: true, ..Settings::default() }).unwrap();
+        let again = as_on_a_gpu.fit(&task, &Options { steps: Some(20), ..sketched("cnn") }, &|_| ()).unwrap();
+        assert_eq!(again.weights, fitted.weights);
     }
 }
 

@@ -56,7 +56,7 @@ fn tables_go_from_a_drafted_task_to_named_predictions_a_report_and_a_model() {
     project.assert_refuses("learn data.toml --report nowhere/page.html", &["nowhere/page.html"]);
     let learned = &project
         .json("learn data.toml --sketch map(mlp<bool>)|>fold(add,?)|>mlp --steps 200 --report page.html")["tasks"][0];
-    assert_eq!((&learned["test"]["error"], &learned["baseline"]["program"]), (&0.0.into(), &"lstm<class[2]>".into()));
+    assert_eq!((&learned["test"]["error"], &learned["baseline"]["program"]), (&0.0.into(), &"gru<class[2]>".into()));
     let page = std::fs::read_to_string(project.path("page.html")).unwrap();
     assert_mentions(
         &page,

@@ -55,7 +55,7 @@ impl Enumerate {
                 .filter(|_| !self.count)
                 .flat_map(|level| level.programs.iter().map(|program| format!("{:>2}  {program}\n", level.size)));
             let counts = levels.iter().map(|level| {
-                [level.size as u128, level.untyped, level.typed as u128, level.programs.len() as u128]
+                [level.size as u128, level.untyped, level.typed, level.programs.len() as u128]
                     .map(|count| count.to_string())
             });
             programs.collect::<String>() + &table(["size", "without types", "well typed", "tried by a search"], counts)

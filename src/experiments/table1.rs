@@ -19,7 +19,7 @@ pub struct Table1Row {
     /// How many programs there are if only the number of arguments is checked.
     pub untyped: u128,
     /// How many are well typed.
-    pub typed: usize,
+    pub typed: u128,
     /// How many of those a search would try.
     pub tried: usize,
 }

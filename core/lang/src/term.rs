@@ -20,7 +20,12 @@ pub struct Term {
 impl Term {
     /// Every node, in the order of the text.
     pub fn nodes(&self) -> Vec<&Term> {
-        std::iter::once(self).chain(self.arguments.iter().flat_map(|argument| argument.nodes())).collect()
+        let (mut nodes, mut waiting) = (Vec::with_capacity(16), vec![self]);
+        while let Some(node) = waiting.pop() {
+            nodes.push(node);
+            waiting.extend(node.arguments.iter().rev().map(Arc::as_ref));
+        }
+        nodes
     }
 
     /// The number of modules, primitives, combinators and parts of formulas. Each `|>` counts as one.

@@ -18,6 +18,8 @@ const FEWEST_STEPS: [usize; 2] = [40, 20];
 const EARLY_SLACK: f64 = 1.3;
 /// How many training examples show how well a candidate fits them.
 const TRAINING_SAMPLE: usize = 200;
+/// A program that leaves more than this share of a constant's loss has learned nothing.
+const STUCK: f64 = 0.95;
 /// An optimist's forecast: from here on, a loss falls as this power of the steps taken.
 const OPTIMISM: f64 = 0.7;
 
@@ -127,8 +129,11 @@ impl Track<'_> {
             }
         }
         let graphs: Vec<&Graph> = ready.iter().map(|(.., graph)| graph).collect();
-        let (predictions, training_losses) =
-            (self.trainer.predict(&graphs, self.validation), self.training_losses(&graphs));
+        let predictions = self.trainer.predict(&graphs, self.validation);
+        let training_losses = match self.validation.effective_groups() {
+            Some(_) => self.training_losses(&graphs, TRAINING_SAMPLE),
+            None => vec![None; graphs.len()],
+        };
         for (((candidate, weights, _), predicted), training_loss) in
             ready.into_iter().zip(predictions).zip(training_losses)
         {
@@ -152,11 +157,9 @@ impl Track<'_> {
         }
     }
 
-    fn training_losses(&mut self, graphs: &[&Graph]) -> Vec<Option<f64>> {
-        if self.validation.effective_groups().is_none() {
-            return vec![None; graphs.len()];
-        }
-        let spread = self.train.rows().iter().step_by(self.train.len().div_ceil(TRAINING_SAMPLE));
+    /// Each graph's loss on about this many training examples.
+    pub fn training_losses(&mut self, graphs: &[&Graph], examples: usize) -> Vec<Option<f64>> {
+        let spread = self.train.rows().iter().step_by(self.train.len().div_ceil(examples));
         let sample = self.train.select(&spread.copied().collect::<Vec<_>>());
         self.trainer
             .predict(graphs, &sample)
@@ -184,9 +187,16 @@ impl Track<'_> {
             running[..=preferred].rotate_right(1);
         }
         let kept = running.len().div_ceil(if round == 0 { 2 } else { 3 }).max(places);
-        // The simplest would win any tie, and is often slow to start. If it is cheap, it runs to the end.
+        // The simplest would win any tie, and is often slow to start. If it is cheap, it runs to the end,
+        // unless a third of the way it has learned nothing where another has.
         let cheap = running.iter().enumerate().filter(|(_, candidate)| candidate.tier == Tier::Light);
-        let simplest = cheap.min_by(|(_, a), (_, b)| a.complexity.total_cmp(&b.complexity)).map(|(rank, _)| rank);
+        let is_stuck = |loss: f64| self.judge.unexplained(loss) > STUCK;
+        let may_tie = |candidate: &Candidate| {
+            let is_left_behind = round == 2 && is_stuck(candidate.loss()) && !is_stuck(leading.min(bar.margins[1]));
+            !is_left_behind && (candidate.complexity <= bar.complexity || is_stuck(bar.margins[1]))
+        };
+        let simplest = cheap.min_by(|(_, a), (_, b)| a.complexity.total_cmp(&b.complexity));
+        let simplest = simplest.filter(|(_, candidate)| may_tie(candidate)).map(|(rank, _)| rank);
         let hopeful = |candidate: &Candidate| {
             let done = candidate.job.as_ref().map_or(1.0, |job| job.step as f64 / job.recipe.steps as f64);
             let needed = bar.margins[usize::from(candidate.complexity <= bar.complexity)];

@@ -13,6 +13,9 @@ use crate::{
 
 /// Enough to smooth a fit to noisy data, and too much for a sharp rule.
 const STRONG_DECAY: f64 = 0.3;
+/// A program overfits if its validation loss is this many times its loss on a sample of the training examples.
+const OVERFIT: f64 = 1.2;
+const FIT_SAMPLE: usize = 2_000;
 /// A longer schedule has at most this many times the usual steps.
 const LONGEST: usize = 30;
 /// The share of the time left that is kept back from it: to score it, and if there is to be a refit.
@@ -28,7 +31,7 @@ const TIMED_STEPS: usize = 20;
 const HARMFUL: (f64, f64) = (2.0, 0.05);
 
 impl Track<'_> {
-    /// The winner trained from the start with strong weight decay, if that ends in time and lowers its validation loss.
+    /// The winner trained from the start with strong weight decay, if it overfits, and that lowers its validation loss in time.
     pub fn smooth(
         &mut self,
         winner: &Candidate,
@@ -36,6 +39,10 @@ impl Track<'_> {
         seed: u64,
         deadline: Deadline<'_>,
     ) -> Option<Checkpoint> {
+        let fit = self.training_losses(&[&winner.frozen(&best.weights).ok()?], FIT_SAMPLE)[0]?;
+        if best.score.loss() < OVERFIT * fit {
+            return None;
+        }
         let job = winner.new_job(Recipe { weight_decay: STRONG_DECAY, ..best.recipe? }, seed, seed);
         self.finish(winner, job, self.train, deadline).filter(|smoothed| smoothed.score.loss() < best.score.loss())
     }

@@ -25,6 +25,7 @@ pub struct Space<'a> {
     counts_rarity: bool,
     productions: HashMap<Type, Rc<[Production]>>,
     programs: HashMap<(Type, usize), Programs>,
+    counts: HashMap<(Type, usize), u128>,
     listed: usize,
 }
 
@@ -37,6 +38,7 @@ impl<'a> Space<'a> {
             counts_rarity: false,
             productions: HashMap::new(),
             programs: HashMap::new(),
+            counts: HashMap::new(),
             listed: 0,
         }
     }
@@ -64,9 +66,7 @@ impl<'a> Space<'a> {
         }
         let mut found = Vec::new();
         for production in self.productions_of(ty).iter() {
-            let Some(left) = size.checked_sub(1 + usize::from(self.counts_rarity) * production.rarity) else {
-                continue;
-            };
+            let Some(left) = self.size_left(production, size) else { continue };
             for arguments in self.argument_lists(&production.arguments, &[], left)? {
                 if self.admits(production, ty, &arguments) {
                     found.push(node(production, ty, arguments));
@@ -75,6 +75,43 @@ impl<'a> Space<'a> {
         }
         self.listed += found.len();
         Ok(self.programs.entry(key).or_insert(found.into()).clone())
+    }
+
+    /// How many programs of exactly this type and size are well typed, redundant or not. None is listed.
+    pub fn count(&mut self, ty: &Type, size: usize) -> u128 {
+        let key = (ty.clone(), size);
+        if let Some(&known) = self.counts.get(&key) {
+            return known;
+        }
+        let mut count = 0u128;
+        for production in self.productions_of(ty).iter().filter(|production| !production.reads_numbering) {
+            let Some(left) = self.size_left(production, size) else { continue };
+            count = count.saturating_add(match production.arguments.split_first() {
+                Some((first, rest)) if production.takes_reduction => {
+                    let (laws, steps) = (Laws(self.grammar.scope()), self.productions_of(first));
+                    let reductions = steps.iter().filter(|step| laws.is_reduction(&step.head)).count() as u128;
+                    left.checked_sub(1).map_or(0, |left| reductions.saturating_mul(self.count_lists(rest, left)))
+                }
+                None if production.takes_reduction => 0,
+                _ => self.count_lists(&production.arguments, left),
+            });
+        }
+        self.counts.insert(key, count);
+        count
+    }
+
+    fn count_lists(&mut self, types: &[Type], size: usize) -> u128 {
+        let Some((first, rest)) = types.split_first() else { return (size == 0).into() };
+        let with_first_of = |own: usize| match self.count_lists(rest, size - own) {
+            0 => 0,
+            endings => endings.saturating_mul(self.count(first, own)),
+        };
+        (1..=size).map(with_first_of).fold(0, u128::saturating_add)
+    }
+
+    /// What a production leaves of `size` for its arguments.
+    fn size_left(&self, production: &Production, size: usize) -> Option<usize> {
+        size.checked_sub(1 + usize::from(self.counts_rarity) * production.rarity)
     }
 
     /// The programs of this type and size that fill in the holes of `sketch`. What it spells out is never pruned.

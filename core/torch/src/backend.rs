@@ -1,7 +1,9 @@
 //! The trainer: it fills the cache for a round, and then spreads the round over the cores.
 
+use std::cmp::Reverse;
+
 use houdini_data::{Batch, Examples};
-use houdini_lang::ir::{Graph, Id, Weights};
+use houdini_lang::ir::{Graph, Id, Node, Weights};
 use houdini_search::{Budget, Deadline, Failure, Job, Tap, Trainer};
 
 use crate::{
@@ -36,6 +38,11 @@ impl Torch {
         let device = settings.device.open()?;
         let keeps_items = settings.caches_items || device != tch::Device::Cpu;
         Ok(Self { settings, device, cache: Cache::new(settings.cache_bytes, settings.jobs.get(), device, keeps_items) })
+    }
+
+    /// How it uses the machine.
+    pub fn settings(&self) -> Settings {
+        self.settings
     }
 
     /// The training loss on all of `examples` at the job's weights, without dropout, and its gradient.
@@ -77,6 +84,12 @@ fn is_costly(graph: &Graph, prefixes: &[Prefix]) -> bool {
     (0..needed.len()).filter(|&id| needed[id] && !known(id)).map(|id| graph.work(id)).sum::<usize>() >= WORTH_THREADS
 }
 
+/// Roughly how long a step takes, in calls to libtorch.
+fn effort(graph: &Graph) -> usize {
+    let calls = |(id, node): (Id, &Node)| (1 + graph.work(id) / 2_000) * if node.scope().is_some() { 5 } else { 1 };
+    graph.nodes().iter().enumerate().map(calls).sum()
+}
+
 impl Trainer for Torch {
     fn train(
         &mut self,
@@ -95,9 +108,16 @@ impl Trainer for Torch {
         let (cores, round) = (self.settings.jobs.get(), self.round(examples, budget));
         let share_cores = tasks.iter().all(|(job, _, prefixes)| is_costly(&job.graph, prefixes));
         let threads = if share_cores { (cores / tasks.len().max(1)).max(1) } else { 1 };
-        run_all(tasks, cores, threads, |(job, batches, prefixes)| {
+        // The longest go first, so that the cores finish together.
+        let mut tasks: Vec<_> = tasks.into_iter().enumerate().collect();
+        tasks.sort_by_cached_key(|(_, (job, batches, _))| Reverse(batches.len() * effort(&job.graph)));
+        let places: Vec<usize> = tasks.iter().map(|(place, _)| *place).collect();
+        let results = run_all(tasks, cores, threads, |(_, (job, batches, prefixes))| {
             Learner::new(&job.graph.clone(), job, &prefixes, &round)?.train(job, &batches, &round)
-        })
+        });
+        let mut results: Vec<_> = places.into_iter().zip(results).collect();
+        results.sort_by_key(|(place, _)| *place);
+        results.into_iter().map(|(_, result)| result).collect()
     }
 
     fn predict(&mut self, models: &[&Graph], examples: &Examples) -> Vec<Result<Vec<f32>, Failure>> {
