@@ -19,6 +19,7 @@ class Run:
     result: Any
     seconds: float
     megabytes: float
+    log: str
 
     def error(self, task: int = 0) -> float:
         """A task's test RMSE, or else its share of errors."""
@@ -36,7 +37,7 @@ def run(*command: object, folder: Path | None = None) -> Run:
         log.seek(0)
         if status:
             raise SystemExit(f"{' '.join(map(str, command))} failed:\n{log.read().decode()}")
-        return Run(json.loads(output.read() or "null"), seconds, usage.ru_maxrss / 1024)
+        return Run(json.loads(output.read() or "null"), seconds, usage.ru_maxrss / 1024, log.read().decode())
 
 
 def houdini(*arguments: object, folder: Path | None = None) -> Run:

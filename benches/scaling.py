@@ -1,5 +1,6 @@
 """How time and memory grow with jobs, examples, list length and edges, and what the small things cost."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -36,11 +37,12 @@ def learn(folder: Path, task: str, *options: Any) -> Run:
 
 
 def epoch(folder: Path, task: str, sketch: str, examples: int, batch: int) -> tuple[float, float]:
-    """The seconds of one epoch, from runs of two lengths, and the peak memory."""
-    short, long = (
-        learn(folder, task, "--sketch", sketch, "--steps", steps, "--target-error", 0) for steps in (40, 1_040)
-    )
-    return (long.seconds - short.seconds) / 1_000 * examples / batch, long.megabytes
+    """The seconds of one epoch, from the times of a race's first and last scores in the best of three, and the peak memory."""
+    runs, paces = [learn(folder, task, "--sketch", sketch, "--steps", 900, "--verbose") for _ in range(3)], []
+    for run in runs:
+        (start, first), *_, (end, last) = re.findall(r"([\d.]+) s +(\d+) steps", run.log)
+        paces.append((float(end) - float(start)) / (int(last) - int(first)))
+    return min(paces) * examples / batch, runs[0].megabytes
 
 
 def growth(folder: Path) -> None:

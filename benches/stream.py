@@ -25,7 +25,10 @@ def main(folder: Path) -> None:
         # An earlier count of the same concept holds the right module too.
         reused = {name.split(".")[0] for name in run.result["tasks"][0]["reused"]}
         concepts[f"is_{pair}"], concepts[f"count_{pair}"] = pair, counted
-        right += {concepts[name] for name in reused} == {counted}
+        if {concepts[name] for name in reused} == {counted}:
+            right += 1
+        else:
+            print(f"count_{pair} counts is_{counted} with `{run.result['tasks'][0]['program']}`.", flush=True)
     early, late = sum(seconds[10:20]), sum(seconds[-10:])
     print(f"Tasks 11 to 20 take {early:.1f} s, and the last ten {late:.1f} s: {late / early:.2f} times as long.")
     print(f"The right module, and no other, is reused in {right} of {PAIRS} counting tasks.")

@@ -29,6 +29,19 @@ impl<'a> Batch<'a> {
         Self { data, levels }
     }
 
+    /// The examples at `rows` as few batches, each with about `entries` elements and neighbours at most, or with one example.
+    pub fn in_parts(data: &'a Dataset, rows: &[u32], entries: usize) -> Vec<Self> {
+        let size = |row: &u32| {
+            let Some(layer) = data.layers.first() else { return 1 };
+            let elements = layer.elements(*row as usize);
+            let local = layer.views.iter().filter(|view| view.grouping == Grouping::PerElement);
+            let neighbours = local.map(|view| view.starts[elements.end] - view.starts[elements.start]).max();
+            neighbours.unwrap_or(0).max(data.items_of(*row as usize).len())
+        };
+        let parts = rows.iter().map(size).sum::<usize>().div_ceil(entries);
+        rows.chunks(rows.len().div_ceil(parts.max(1)).max(1)).map(|rows| Self::new(data, rows)).collect()
+    }
+
     /// The data set that it comes from.
     pub fn data(&self) -> &'a Dataset {
         self.data

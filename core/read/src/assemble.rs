@@ -86,11 +86,7 @@ impl Assembly<'_> {
         roles::refuse_extra(tables, roles)?;
         let (pool, arrays) = self.items(schema, &layout, &mut notes)?;
         let arrays = self.structure(schema, &layout, arrays, &mut notes)?;
-        let names = Names {
-            examples: layout.ids.clone(),
-            elements: self.element_names(schema, &layout)?,
-            groups: groups(tables, &layout, roles)?,
-        };
+        let (elements, groups) = (self.element_names(schema, &layout)?, groups(tables, &layout, roles)?);
         let unlabelled = Expected { labelled: false, ..*expected };
         let data = Dataset::over_pool(&items.origin, Arc::new(pool), &arrays, unlabelled, registry);
         let mut data = data.map_err(|error| name_the_example(error, &layout.ids))?;
@@ -111,7 +107,7 @@ impl Assembly<'_> {
             let output = data.input().around(labels.is_per_element.into(), payload);
             data = data.with_targets(&targets, Some(&output))?;
         }
-        Ok((data.described(names, notes), classes))
+        Ok((data.described(Names { examples: layout.ids, elements, groups }, notes), classes))
     }
 
     fn paths(&self, column: &Column, rows: &[usize]) -> Result<Vec<PathBuf>, DataError> {

@@ -57,7 +57,7 @@ pub(crate) fn choose(
         let (column, name) = (table.column(name)?, name.clone());
         let is_stated = column.is_categorical || categorical.iter().any(|other| column.is_called(other));
         match (!is_stated).then(|| table.numbers(column)) {
-            Some(Ok(numbers)) if is_lost_in_rounding(&numbers) => {
+            Some(Ok(numbers)) if is_lost_in_rounding(numbers) => {
                 return Err(table.error(format!("`{name}` varies only past the 7 digits that are kept, as time stamps do; take its offset off, or list it in `ignore`")));
             }
             Some(Ok(numbers)) => return Ok(Feature::Number { name, fill: median(numbers) }),
@@ -115,10 +115,11 @@ fn is_mostly_numbers(table: &Table, column: &Column) -> bool {
     2 * cells().filter(is_measured).count() > cells().count()
 }
 
-fn median(mut numbers: Vec<f64>) -> f32 {
+fn median(numbers: &[f64]) -> f32 {
+    let mut numbers: Vec<f32> = numbers.iter().map(|&number| number as f32).collect();
     numbers.retain(|number| !number.is_nan());
     let middle = numbers.len() / 2;
-    if numbers.is_empty() { 0.0 } else { *numbers.select_nth_unstable_by(middle, f64::total_cmp).1 as f32 }
+    if numbers.is_empty() { 0.0 } else { *numbers.select_nth_unstable_by(middle, f32::total_cmp).1 }
 }
 
 /// The features of `rows` as fields with their types: one vector of numbers and categories, and then each token.
@@ -178,7 +179,7 @@ fn codes(table: &Table, feature: &Feature, missing: Missing) -> Result<(Vec<f32>
         Feature::Number { fill, .. } => {
             let numbers = table.numbers(column)?;
             let (fill, missing) = (*fill, numbers.iter().filter(|number| number.is_nan()).count());
-            let filled = numbers.into_iter().map(|number| if number.is_nan() { fill } else { number as f32 }).collect();
+            let filled = numbers.iter().map(|&number| if number.is_nan() { fill } else { number as f32 }).collect();
             Ok((filled, note(missing, &format!("are missing, and count as the training median, {fill}"))))
         }
         Feature::Category { levels, .. } | Feature::Token { levels, .. } => {

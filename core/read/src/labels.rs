@@ -129,7 +129,7 @@ impl<'a> Labels<'a> {
         };
         let read = |column: &&Column| {
             if atom == Atom::Real {
-                table.numbers(column)
+                table.numbers(column).map(Vec::from)
             } else {
                 (0..table.len()).map(|row| code(column, row)).collect()
             }

@@ -80,6 +80,20 @@ impl Table {
         self.lines.len()
     }
 
+    /// Makes room for the rows that a file of this many bytes has, if they are like those so far. Growing would copy them.
+    pub fn reserve(&mut self, bytes: usize) {
+        let text = |column: &Column| if let Cells::Text(text, _) = &column.cells { text.len() } else { 0 };
+        let so_far = self.columns.iter().map(text).sum::<usize>() + self.len() * self.columns.len();
+        let factor = bytes / so_far.max(1);
+        self.lines.reserve(factor * self.len());
+        for column in &mut self.columns {
+            if let Cells::Text(text, ends) = &mut column.cells {
+                text.reserve(factor * text.len());
+                ends.reserve(factor * ends.len());
+            }
+        }
+    }
+
     /// Adds a row, whose cells come in the order of the columns. Any that it lacks are empty.
     pub fn push<C: AsRef<str>>(&mut self, line: usize, cells: impl IntoIterator<Item = C>) {
         let mut cells = cells.into_iter();
@@ -147,10 +161,10 @@ impl Table {
     }
 
     /// A column's numbers, with NaN where one is missing.
-    pub fn numbers(&self, column: &Column) -> Result<Vec<f64>, DataError> {
+    pub fn numbers<'c>(&self, column: &'c Column) -> Result<&'c [f64], DataError> {
         match column.numbers.get() {
-            Some(numbers) => Ok(numbers.clone()),
-            None => self.parse(column).map(|numbers| column.numbers.get_or_init(|| numbers).clone()),
+            Some(numbers) => Ok(numbers),
+            None => self.parse(column).map(|numbers| &column.numbers.get_or_init(|| numbers)[..]),
         }
     }
 

@@ -21,7 +21,7 @@ type Hook<'a> = &'a mut dyn FnMut(Id, &mut Values);
 #[derive(Default)]
 pub(crate) struct Pass<'a> {
     /// The source of dropout masks. Without it nothing is dropped, and loops may stop early.
-    pub random: Option<ChaCha8Rng>,
+    pub random: Option<&'a mut ChaCha8Rng>,
     pub bf16: bool,
     /// Whether everything is computed in `f64`.
     pub exact: bool,

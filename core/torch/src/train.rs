@@ -18,6 +18,9 @@ use crate::{
     scales::Scales,
 };
 
+/// The hidden layers of this many elements or neighbours stay in the processor's cache.
+const CACHED_ENTRIES: usize = 4_096;
+
 /// What the jobs of a round share.
 pub(crate) struct Round<'a> {
     pub examples: &'a Examples,
@@ -45,6 +48,8 @@ pub(crate) struct Learner<'a> {
     loss: Loss,
     adam: Adam,
     parameters: Vec<Tensor>,
+    /// A larger batch is taken in parts.
+    most_entries: usize,
 }
 
 impl<'a> Learner<'a> {
@@ -76,7 +81,10 @@ impl<'a> Learner<'a> {
         for (name, array) in &job.calibrated {
             parameter_named(graph, name).into_iter().for_each(|id| interpreter.fix(id, array));
         }
-        Ok(Self { interpreter, prefixes, loss, adam, parameters })
+        // Each part would pay for every round of a loop again, and a GPU wants all the work that it can get.
+        let has_loops = graph.nodes().iter().any(|node| node.scope().is_some());
+        let most_entries = if has_loops || round.device != Device::Cpu { usize::MAX } else { CACHED_ENTRIES };
+        Ok(Self { interpreter, prefixes, loss, adam, parameters, most_entries })
     }
 
     /// The loss on a batch, and its gradient with respect to the flat weights.
@@ -95,14 +103,18 @@ impl<'a> Learner<'a> {
     /// Takes a step on each of `batches`, or as many as the deadline allows.
     pub fn train(mut self, job: &mut Job, batches: &[Vec<u32>], round: &Round<'_>) -> Result<(), Failure> {
         for rows in batches.iter().take_while(|_| !round.budget.deadline.has_passed()) {
-            let pass = Pass {
-                random: Some(job.random_at(job.step)),
-                bf16: round.bf16,
-                warps: job.recipe.warps,
-                ..Pass::default()
-            };
-            let (_, gradient) = self.gradient(&Batch::new(round.examples.data(), rows), pass)?;
-            self.adam.step(job, gradient);
+            let parts = Batch::in_parts(round.examples.data(), rows, self.most_entries);
+            let known = |part: &Batch<'_>| part.targets().iter().filter(|target| !target.is_nan()).count() as f64;
+            let (mut random, mut sum) = (job.random_at(job.step), None::<Tensor>);
+            let total = if parts.len() > 1 { parts.iter().map(known).sum() } else { 0.0 };
+            for part in &parts {
+                let pass =
+                    Pass { random: Some(&mut random), bf16: round.bf16, warps: job.recipe.warps, ..Pass::default() };
+                let (_, gradient) = self.gradient(part, pass)?;
+                let gradient = if total > 0.0 { gradient * (known(part) / total) } else { gradient };
+                sum = Some(if let Some(sum) = sum { sum + gradient } else { gradient });
+            }
+            self.adam.step(job, sum.ok_or_else(|| Failure("a batch is empty".into()))?);
             job.step += 1;
             (round.budget.on_step)();
         }

@@ -97,6 +97,9 @@ pub(super) fn read(path: &Path, text: &str) -> Result<Table, DataError> {
                     ));
                 }
                 table.push(line, &record);
+                if table.len() == SAMPLE {
+                    table.reserve(text.len() + text.len() / 8);
+                }
             }
         }
     }
