@@ -1,4 +1,4 @@
-"""Frozen reuse, a fresh network and a fine-tuned copy, on a few digits that are slanted and faint.
+"""Frozen reuse, a fresh network and a fine-tuned copy, on a few digits that are slanted, faint and noisy.
 
 python benches/adaptation.py DATA        # DATA holds mnist; it needs NumPy and Pillow
 """
@@ -35,7 +35,8 @@ def main(data: Path, folder: Path) -> None:
     source = write_task(folder, "digit", "class[10]", items=images[:SOURCE], target=labels[:SOURCE])
     houdini("learn", source, "--sketch", "cnn", "--steps", 300, "--no-baseline", "--library", "source", folder=folder)
     np.savez(folder / "test.npz", items=shifted(test_images[:TEST]), target=test_labels[:TEST])
-    few = {"items": shifted(images[-FEW:]), "target": labels[-FEW:]}
+    unseen = np.random.default_rng(0).choice(np.arange(SOURCE, len(images)), FEW, replace=False)
+    few = {"items": shifted(images[unseen]), "target": labels[unseen]}
     task = write_task(folder, "slanted", "class[10]", 'test = "test.npz"', **few)
     row("Sketch", "Test error", "Program")
     for number, sketch in enumerate(["lib.digit", "lib.digit.trunk |> mlp", "cnn", "~lib.digit", None]):

@@ -105,7 +105,7 @@ def compare(folder: Path, planted: list[tuple[str, float]], strategies: list[str
     runs = [(number, error, strategy) for number, (_, error) in enumerate(planted) for strategy in strategies]
     row("Program", *strategies)
     with ThreadPoolExecutor(2) as pool:
-        results, table = pool.map(lambda run: seconds_to(folder, *run, limit), runs), []
+        results, table = pool.map(lambda run: seconds_to(folder, run[0], run[1], run[2], limit), runs), []
         for program, _ in planted:
             table.append([next(results) for _ in strategies])
             row(f"`{program}`", *(f"{seconds:.1f}" for seconds in table[-1]))

@@ -8,13 +8,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-use houdini_data::{Metrics, Task};
+use houdini_data::{Constraints, Metrics, Task};
 use houdini_lang::{
     Atom, Choices, Language, Registry, Type,
     dense::{is_dense, is_image},
 };
 use houdini_library::Library;
-use houdini_search::{Observer, Options, Stop};
+use houdini_search::{Observer, Options, Stop, Strategy};
 use houdini_torch::{Settings, Torch};
 use serde::Serialize;
 
@@ -90,11 +90,15 @@ impl Houdini {
     ) -> Result<Fitted, Error> {
         let (start, ty) = (Instant::now(), task.ty());
         let network = network(&ty.inputs()[0], ty.output(), &self.registry);
-        let plain_task = task.clone().with_choices(Choices::new());
+        let mut plain_task = task.clone().with_choices(Choices::new());
+        plain_task.constraints = Constraints::default();
         let plain = Options {
             sketch: Some(network.parse()?),
             language: Language::Full,
             target_error: None,
+            strategy: Strategy::default(),
+            ignores_guide: true,
+            ignores_abstractions: true,
             ..options.clone()
         };
         // A small network can use only one core, and a search leaves one idle much of the time.

@@ -98,7 +98,8 @@ impl Houdini {
         let (scope, splits) =
             (Scope { registry: &registry, modules: &modules, names: &names }, task.checked_split(options.seed)?);
         let term = Arc::new(check(&program, Some(&task.ty()), &scope)?);
-        let problem = Problem { scope, winners: &[], train: &splits.train, validation: &splits.validation };
+        let (train, validation) = (&splits.train, &splits.validation);
+        let problem = Problem { scope, winners: &[], constraints: task.constraints, train, validation };
         let outcome = distil(problem, term, options, &mut self.torch, observer)
             .map_err(|error| Error::Search(name.into(), error.into()))?;
         self.fitted(task, outcome, splits, scope, options.seed, start)

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use houdini_lang::{Head, Language, Module, Program, Scope, Term, Type, check};
-use houdini_search::{Grammar, Space, count_untyped};
+use houdini_lang::{Language, Module, Program, Scope, Term, Type, check, rule_of};
+use houdini_search::{Abstraction, Grammar, Space, abstractions, count_untyped};
 use serde::Serialize;
 
 use crate::{Error, Houdini};
@@ -20,6 +20,20 @@ pub struct Level {
     /// Those that a search tries, which leaves out the redundant ones.
     #[serde(serialize_with = "as_text")]
     pub programs: Vec<Arc<Term>>,
+}
+
+/// An abstraction that the library's programs share.
+#[derive(Debug, Serialize)]
+pub struct Pattern {
+    /// What a sketch calls it.
+    pub name: String,
+    /// The types of its arguments, and then its own. It is empty if a plugin that it needs is not loaded.
+    #[serde(rename = "type")]
+    pub ty: String,
+    /// What it stands for.
+    pub body: String,
+    /// How many of the programs have it.
+    pub uses: usize,
 }
 
 fn as_text<S: serde::Serializer>(programs: &[Arc<Term>], serializer: S) -> Result<S::Ok, S::Error> {
@@ -64,6 +78,16 @@ impl Houdini {
         )
     }
 
+    /// The abstractions that later searches take as one step.
+    pub fn abstractions(&self) -> Result<Vec<Pattern>, Error> {
+        let programs: Vec<_> = self.winners("")?.into_iter().map(|winner| winner.program.root).collect();
+        let describe = |Abstraction { name, body, uses }| {
+            let ty = rule_of(&body.clone().into(), &Scope::new(&self.registry, &[])).unwrap_or_default();
+            Pattern { name, ty, body: body.to_string(), uses }
+        };
+        Ok(abstractions(&programs).into_iter().map(describe).collect())
+    }
+
     /// The newest modules that owe nothing to the task `learning`, and any earlier versions that `program` names.
     ///
     /// An imported encoder is adapted to the items that `goal` takes.
@@ -76,7 +100,7 @@ impl Houdini {
         let records = self.library.tasks_apart_from(learning).flat_map(|task| &task.modules);
         let mut modules = records.map(|record| self.library.load(record)).collect::<Result<Vec<_>, _>>()?;
         for node in program.iter().flat_map(|program| program.root.nodes()) {
-            if let Head::Library(name) = &node.head
+            if let Some(name) = node.head.module()
                 && modules.iter().all(|module| module.name != *name)
                 && let Ok((task, record)) = self.library.find(name)
             {

@@ -4,12 +4,12 @@ use std::{sync::Arc, time::Instant};
 
 use houdini_data::{Feature, Metrics, Score, Splits, Task};
 use houdini_lang::{
-    Expr, FeatureNames, Head, Module, Program, Scope, Term, Type,
+    Expr, FeatureNames, Head, Module, Scope, Term, Type,
     ir::{Graph, Weights},
     lower,
 };
 use houdini_library::{Contents, TaskRecord};
-use houdini_search::{Observer, Options, Outcome, Problem, Rules, Stop, Tried, search};
+use houdini_search::{Observer, Options, Outcome, Problem, Profile, Rules, Stop, Tried, Winner, search};
 use serde::Serialize;
 
 use crate::{Baseline, Error, Houdini, baseline::does_better};
@@ -31,6 +31,8 @@ pub struct Learned {
     pub reused: Vec<String>,
     /// How many programs were scored.
     pub candidates: usize,
+    /// How many were trained, however briefly.
+    pub trained: usize,
     /// The winner's metrics on validation data.
     pub validation: Metrics,
     /// Its metrics on test data, if the task has any.
@@ -100,14 +102,24 @@ impl Houdini {
         // An earlier version of this task has seen the validation data, and would win unfairly.
         let modules = self.modules_for(options.sketch.as_ref(), task.name(), Some(&task.ty()))?;
         let modules = if options.rules == Rules::Only { Vec::new() } else { modules };
-        let winners: Vec<Program> = self.library.tasks().map(|task| task.frozen.parse()).collect::<Result<_, _>>()?;
+        let winners = self.winners(task.name())?;
         let splits = task.checked_split(options.seed)?;
         let (registry, names) = (self.registry.configured(task.choices())?, names_of(task));
         let scope = Scope { registry: &registry, modules: &modules, names: &names };
-        let problem = Problem { scope, winners: &winners, train: &splits.train, validation: &splits.validation };
+        let (Splits { train, validation, .. }, constraints) = (&splits, task.constraints);
+        let problem = Problem { scope, winners: &winners, constraints, train, validation };
         let outcome = search(problem, options, &mut self.torch, observer)
             .map_err(|error| Error::Search(task.name().into(), error.into()))?;
         self.fitted(task, outcome, splits, scope, options.seed, start)
+    }
+
+    /// What the tasks that owe nothing to the task `learning` leave for its search.
+    pub(crate) fn winners(&self, learning: &str) -> Result<Vec<Winner>, Error> {
+        let winner = |task: &TaskRecord| {
+            let (gauges, fits) = task.profile.clone().unwrap_or_default();
+            Ok(Winner { program: task.frozen.parse()?, profile: Profile { gauges, fits } })
+        };
+        self.library.tasks_apart_from(learning).map(winner).collect()
     }
 
     /// Tests a search's winner, and gets it ready to store.
@@ -137,6 +149,7 @@ impl Houdini {
             program: outcome.term.to_string(),
             reused: outcome.term.reused(),
             candidates: outcome.ranking.len(),
+            trained: outcome.trained,
             validation: outcome.ranking[0].validation,
             test,
             constant: outcome.constant,
@@ -165,6 +178,7 @@ impl Houdini {
             source: task.source.as_ref().map(|path| path.display().to_string()),
             validation: learned.validation.by_name(),
             test: test.as_ref().map(Metrics::by_name).unwrap_or_default(),
+            profile: Some((outcome.profile.gauges, outcome.profile.fits)).filter(|(_, fits)| !fits.is_empty()),
             ..TaskRecord::default()
         };
         let schema = task.schema.as_ref().map(|schema| serde_json::to_value(schema).expect("a schema is plain data"));

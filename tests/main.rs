@@ -18,4 +18,5 @@ mod paper;
 mod plugins;
 mod rules;
 mod runtimes;
+mod strategies;
 mod support;

@@ -249,5 +249,5 @@ fn a_sequence_runs_with_its_baselines_and_draws_its_curves() {
 fn types_cut_the_number_of_programs_in_every_cell_of_table_1() {
     let rows = table1(&registry()).unwrap();
     assert_eq!(rows.len(), 12);
-    assert!(rows.iter().all(|row| row.tried <= row.typed && 3 * (row.typed as u128) < row.untyped));
+    assert!(rows.iter().all(|row| row.tried as u128 <= row.typed && 3 * row.typed < row.untyped));
 }

@@ -85,7 +85,7 @@ impl Reproduce {
         let Ok(sequence) = self.experiment.parse() else {
             let rows = global.with_scratch(Settings::default(), |houdini| table1(houdini.registry()))?;
             let cells = rows.iter().map(|row| {
-                [row.task as u128, row.size as u128, row.untyped, row.typed as u128, row.tried as u128]
+                [row.task as u128, row.size as u128, row.untyped, row.typed, row.tried as u128]
                     .map(|count| count.to_string())
             });
             return global.print(&json!({"rows": rows}), || {

@@ -8,9 +8,12 @@ use std::{
 };
 
 use anyhow::{Context, bail, ensure};
-use clap::Args;
+use clap::{
+    Args,
+    builder::{PossibleValue, PossibleValuesParser, TypedValueParser},
+};
 use houdini::{
-    CrossValidation, Device, Houdini, Learned, Options, Rules, Settings, data::Task, experiments::Watcher,
+    CrossValidation, Device, Houdini, Learned, Options, Rules, Settings, Strategy, data::Task, experiments::Watcher,
     lang::Language, library::write_atomically,
 };
 use serde::Serialize;
@@ -60,6 +63,15 @@ pub struct Search {
     /// Which operators to use: full or paper
     #[arg(long, default_value_t)]
     language: Language,
+    /// How to look for programs
+    #[arg(long, default_value_t, value_parser = strategy())]
+    strategy: Strategy,
+    /// Do not take the patterns that the library's programs share as one step
+    #[arg(long)]
+    no_abstractions: bool,
+    /// Do not let the library's solved tasks reorder the programs
+    #[arg(long)]
+    no_guide: bool,
     /// Look for no formulas, and keep the winner's modules as they are
     #[arg(long)]
     no_formulas: bool,
@@ -86,6 +98,11 @@ pub struct Search {
     verbose: bool,
 }
 
+fn strategy() -> impl TypedValueParser<Value = Strategy> {
+    let values = Strategy::all().into_iter().map(|strategy| PossibleValue::new(strategy.name).help(strategy.summary));
+    PossibleValuesParser::new(values).try_map(|name| name.parse::<Strategy>())
+}
+
 fn error_level(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|level| *level >= 0.0).ok_or("it must be a number, 0 or more")
 }
@@ -95,6 +112,9 @@ impl Search {
         Ok(Options {
             seed: self.seed,
             language: self.language,
+            strategy: self.strategy,
+            ignores_abstractions: self.no_abstractions,
+            ignores_guide: self.no_guide,
             rules: if self.no_formulas { Rules::Never } else { Rules::Compete },
             time: self.time,
             sketch: self.sketch.as_deref().map(str::parse).transpose()?,

@@ -1,9 +1,9 @@
-//! `library list`, `library show` and `library import`.
+//! The `library` commands.
 
 use std::{collections::BTreeMap, path::PathBuf};
 
 use clap::{Args, Subcommand};
-use houdini::{data::Metrics, library::TaskRecord, onnx::Preparation};
+use houdini::{Pattern, data::Metrics, library::TaskRecord, onnx::Preparation};
 use serde_json::json;
 
 use super::{Global, print::table};
@@ -17,6 +17,8 @@ pub enum Library {
         /// A task or one of its modules. NAME@1 is the first version of a name that was learned again
         name: String,
     },
+    /// List the patterns that the programs share, which later searches take as one step
+    Abstractions,
     /// Add a pretrained ONNX encoder, from images or vectors to vectors, as a frozen module
     Import(Import),
 }
@@ -68,6 +70,11 @@ impl Library {
         match self {
             Self::Import(import) => import.run(global),
             Self::List => global.print(&library.history(), || list(library)),
+            Self::Abstractions => {
+                let patterns = houdini.abstractions()?;
+                let row = |it: &Pattern| [it.name.clone(), it.uses.to_string(), it.ty.clone(), it.body.clone()];
+                global.print(&patterns, || table(["name", "uses", "type", "program"], patterns.iter().map(row)))
+            }
             Self::Show { name } => {
                 let (task, _) = library.find(&name)?;
                 global.print(task, || show(task))

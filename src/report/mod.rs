@@ -147,7 +147,7 @@ fn blocks(expr: &Expr, scope: Scope<'_>) -> Vec<Block> {
     let operator = scope.operator(&expr.head);
     let kind = match (&expr.head, operator.map(|operator| operator.kind)) {
         (Head::Library(_), _) => "reused",
-        (_, Some(OperatorKind::Family)) => "trained",
+        (Head::Tuned(_), _) | (_, Some(OperatorKind::Family)) => "trained",
         _ => "fixed",
     };
     vec![Block {

@@ -5,6 +5,7 @@
 
 mod arrays;
 mod batch;
+mod constraints;
 mod dataset;
 mod error;
 mod examples;
@@ -24,6 +25,7 @@ mod task;
 
 pub use arrays::{Arrays, NdArray, Numbers};
 pub use batch::Batch;
+pub use constraints::Constraints;
 pub use dataset::{Dataset, Expected, Names};
 pub use error::DataError;
 pub use examples::Examples;

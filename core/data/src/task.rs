@@ -6,7 +6,7 @@ use houdini_lang::{Choices, Type};
 use rand::{SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
 
-use crate::{DataError, Examples, Metric, Schema};
+use crate::{Constraints, DataError, Examples, Metric, Schema};
 
 const MAX_NAME: usize = 100;
 
@@ -30,6 +30,8 @@ pub struct Task {
     test: Option<Examples>,
     choices: Choices,
     metric: Metric,
+    /// What must hold of its program.
+    pub constraints: Constraints,
     /// Without validation examples, the share of `train` that is set aside for them, in place of the usual one.
     pub validation_share: Option<f64>,
     /// Without test examples, the share of `train` that is set aside for them.
@@ -94,6 +96,7 @@ impl Task {
             test,
             choices: Choices::new(),
             metric: Metric::default(),
+            constraints: Constraints::default(),
             validation_share: None,
             test_share: None,
             notes,

@@ -11,6 +11,23 @@ use crate::{
 ///
 /// Whatever the text and the goal leave open stays a variable.
 pub fn check(program: &Program, goal: Option<&Type>, scope: &Scope<'_>) -> Result<Term, Diagnostic> {
+    let (mut term, unifier) = infer(program, goal, scope)?;
+    [term.ty] = unifier.present([&term.ty]);
+    Ok(term)
+}
+
+/// A program with holes as a type rule: the types of the holes, and then its own.
+pub fn rule_of(program: &Program, scope: &Scope<'_>) -> Result<String, Diagnostic> {
+    let (term, unifier) = infer(program, None, scope)?;
+    let holes = term.nodes().into_iter().filter(|node| node.head == Head::Hole).map(|hole| hole.ty.clone());
+    let [all] = unifier.present([&Type::Tuple(holes.chain([term.ty.clone()]).collect())]);
+    Ok(match &all.parts()[..] {
+        [holes @ .., own] if !holes.is_empty() => format!("({}) => {own}", comma_separated(holes)),
+        own => comma_separated(own),
+    })
+}
+
+fn infer(program: &Program, goal: Option<&Type>, scope: &Scope<'_>) -> Result<(Term, Unifier), Diagnostic> {
     let mut checker = Checker {
         scope,
         unifier: Unifier::default(),
@@ -19,7 +36,8 @@ pub fn check(program: &Program, goal: Option<&Type>, scope: &Scope<'_>) -> Resul
         formulas: Vec::new(),
         owners: Vec::new(),
     };
-    checker.run(&program.root, goal).map_err(|(span, message)| Diagnostic { message, text: program.text.clone(), span })
+    let term = checker.run(&program.root, goal);
+    Ok((term.map_err(|(span, message)| Diagnostic { message, text: program.text.clone(), span })?, checker.unifier))
 }
 
 type Failure = (Range<usize>, String);
@@ -65,16 +83,14 @@ impl<'a> Checker<'a> {
             self.pass_known_inputs()?;
         }
         self.check_leaves_and_bounds()?;
-        let mut term = self.resolve(&term);
-        [term.ty] = self.unifier.present([&term.ty]);
-        Ok(term)
+        Ok(self.resolve(&term))
     }
 
     fn infer(&mut self, expr: &'a Expr, expected: Type) -> Result<Term, Failure> {
-        let mut fresh = false;
+        let mut fresh = matches!(expr.head, Head::Tuned(_));
         let (argument_types, ty) = match &expr.head {
             Head::Hole => (Vec::new(), expected.clone()),
-            Head::Library(name) => match self.scope.module(name) {
+            Head::Library(name) | Head::Tuned(name) => match self.scope.module(name) {
                 Some(module) => (Vec::new(), module.ty.clone()),
                 None => {
                     let known: Vec<&str> = self.scope.modules.iter().map(|module| module.name.as_str()).collect();
@@ -106,7 +122,8 @@ impl<'a> Checker<'a> {
                 format!("this takes {} program(s) as arguments, not {}", argument_types.len(), expr.arguments.len()),
             );
         }
-        let is_leaf = expr.arguments.is_empty() && !fresh && !matches!(expr.head, Head::Hole | Head::Formula(_));
+        let is_leaf = expr.head.module().is_some()
+            || expr.arguments.is_empty() && !fresh && matches!(expr.head, Head::Operator(..));
         let loose = if is_leaf { self.loosen_inputs(&ty, expr) } else { ty.clone() };
         if !self.unifier.unify(&expected, &loose) {
             let [ty, expected] = self.unifier.present([&ty, &expected]);

@@ -32,7 +32,7 @@ mod term;
 mod types;
 mod unify;
 
-pub use check::check;
+pub use check::{check, rule_of};
 #[doc(hidden)]
 pub use inventory;
 pub use kit::{Argument, Context, Groups, Request, Structure, Template, Tensor, Value, dense};

@@ -20,6 +20,9 @@ pub enum LowerError {
     /// A formula does not have the type that it is given.
     #[error("in {0}, {1}")]
     Formula(String, String),
+    /// A copy of a module is to be fine-tuned, and has nothing that could be.
+    #[error("lib.{0} has no dense or convolutional layer to fine-tune")]
+    NoLayers(String),
     /// The pieces do not fit together.
     #[error(transparent)]
     Ir(#[from] IrError),
@@ -68,7 +71,7 @@ impl Lowered {
 /// An untrained module inside a program.
 #[derive(Clone, Debug)]
 pub struct FreshModule {
-    /// Its family's name or `formula`, numbered if the program has the family twice: `mlp`, `mlp2`.
+    /// Its family's name, `formula` or `tuned`, numbered if the program has the family twice: `mlp`, `mlp2`.
     pub label: String,
     ty: Type,
     template: Template,
@@ -177,6 +180,11 @@ impl Piece {
                 let graph =
                     formula.lower(&term.ty, scope).map_err(|cause| LowerError::Formula(term.to_string(), cause))?;
                 ("formula", Template { graph, parts: Vec::new() })
+            }
+            Head::Tuned(name) => {
+                let module = scope.module(name).ok_or_else(|| LowerError::Incomplete(term.to_string()))?;
+                let graph = module.tunable()?.ok_or_else(|| LowerError::NoLayers(name.clone()))?;
+                ("tuned", Template { graph, parts: Vec::new() })
             }
             _ => root_template(term, scope)?,
         };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::{
     Atom, Type,
-    ir::{Encoder, Graph, IrError, Op},
+    ir::{Array, Binary, Encoder, Graph, Init, IrError, Op},
     kit::input_forms,
 };
 
@@ -28,6 +28,15 @@ impl Module {
         Ok(Self { name: name.into(), ty, graph: Arc::new(graph.with_outputs(&[encoded])?) })
     }
 
+    /// The module that is one dense layer on vectors of type `item`.
+    pub fn of_layer(name: &str, item: &Type, weight: Array, bias: Array) -> Result<Self, IrError> {
+        let (mut graph, ty) = (Graph::default(), Type::function(item.clone(), Type::real(bias.values().len())));
+        let items = graph.add(Op::Input { position: 0, form: input_forms(ty.inputs()).remove(0) }, &[])?;
+        let operands = [items, graph.add(Op::Constant(weight), &[])?, graph.add(Op::Constant(bias), &[])?];
+        let result = graph.add(Op::Linear, &operands)?;
+        Ok(Self { name: name.into(), ty, graph: Arc::new(graph.with_outputs(&[result])?) })
+    }
+
     /// If this is an imported network and nothing more, the same for one of the tensors of `items`, if it can take any.
     pub fn adapted_to(&self, items: &Type) -> Option<Self> {
         let Op::Encoder(encoder) = &self.graph[*self.graph.outputs().first()?].op else { return None };
@@ -35,6 +44,26 @@ impl Module {
         reals
             .find_map(|item| Self::of_encoder(&self.name, encoder.clone(), item).ok())
             .filter(|_| self.ty.inputs()[0].is_flat())
+    }
+
+    /// Its graph with a parameter added to each weight of its layers, if it has any.
+    ///
+    /// They start at zero, so weight decay pulls the copy back toward the original.
+    pub fn tunable(&self) -> Result<Option<Graph>, IrError> {
+        let graph = self.graph.transform(&mut |graph, op, operands| {
+            if !matches!(op, Op::Linear | Op::Conv2d { .. }) {
+                return Ok(None);
+            }
+            let mut operands = operands.to_vec();
+            for operand in &mut operands[1..] {
+                let Op::Constant(array) = &graph[*operand].op else { continue };
+                let (name, shape) = (format!("change{operand}"), array.shape().to_vec());
+                let change = graph.add(Op::Parameter { name, shape, init: Init::Zeros }, &[])?;
+                *operand = graph.add(Op::Binary(Binary::Add), &[*operand, change])?;
+            }
+            Ok(Some(vec![graph.add(op.clone(), &operands)?]))
+        })?;
+        Ok(Some(graph).filter(|graph| graph.trained_weights() > 0))
     }
 
     /// Whether the graph takes and returns what the type says, with nothing left to train or to call.

@@ -38,7 +38,7 @@ impl Term {
     pub fn reused(&self) -> Vec<String> {
         let mut names = Vec::new();
         for node in self.nodes() {
-            if let Head::Library(name) = &node.head
+            if let Some(name) = node.head.module()
                 && !names.contains(name)
             {
                 names.push(name.clone());
@@ -51,6 +51,7 @@ impl Term {
     pub fn to_expr(&self) -> Expr {
         let is_unclear = match &self.head {
             Head::Formula(formula) => !formula.parameters.is_empty() && formula.output() != *self.ty.output(),
+            Head::Tuned(_) => false,
             _ => self.fresh,
         };
         Expr {

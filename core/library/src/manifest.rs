@@ -47,6 +47,9 @@ pub struct TaskRecord {
     /// The hash of a JSON file that says how its data's columns are read. The library sets it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub schema: Option<String>,
+    /// What its data looked like, for the guide of later searches: a hash of what was measured, and the measurements.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<(String, Vec<u8>)>,
     /// The part of the program that gives a value for each element. The library sets it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub elements: Option<ModuleRecord>,

@@ -39,7 +39,7 @@ impl TaskRecord {
 }
 
 fn each_module(expr: &mut Expr, change: &impl Fn(&mut String)) {
-    if let Head::Library(module) = &mut expr.head {
+    if let Head::Library(module) | Head::Tuned(module) = &mut expr.head {
         change(module);
     }
     expr.arguments.iter_mut().for_each(|argument| each_module(argument, change));

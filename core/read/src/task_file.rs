@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use houdini_data::{Columns, DataError, Expected, Metric, Missing, Task};
+use houdini_data::{Columns, Constraints, DataError, Expected, Metric, Missing, Task};
 use houdini_lang::{Choices, Registry, Type};
 use serde::{Deserialize, Deserializer, de::Error};
 use toml::Value;
@@ -35,6 +35,8 @@ struct Entry {
     plugins: Vec<PathBuf>,
     #[serde(default)]
     settings: Choices,
+    #[serde(default)]
+    constraints: Constraints,
 }
 
 /// What `train`, `validation` or `test` says.
@@ -143,6 +145,7 @@ impl Entry {
         let expected = Expected { input: self.input.as_ref(), output: self.output.as_ref(), labelled: true };
         let (train, schema) = train.under(folder).read_training(&reading, expected, registry)?;
         let ty = Type::function(train.data().input(), train.targets().ty().clone());
+        self.constraints.check(&ty, registry).map_err(|cause| DataError::at(task_file, cause))?;
         let read = |data: &Option<Data>| match data {
             Some(Data::Files(source)) => {
                 source.under(folder).read(schema.as_ref(), Expected::labelled_for(&ty), registry).map(Some)
@@ -155,6 +158,7 @@ impl Entry {
             .judged_by(self.metric)?;
         (task.validation_share, task.test_share) = (share(&self.validation), share(&self.test));
         (task.source, task.schema) = (std::path::absolute(task_file).ok(), schema);
+        task.constraints = self.constraints;
         Ok(task)
     }
 }

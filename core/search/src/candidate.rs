@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use houdini_data::{Examples, Score};
 use houdini_lang::{
-    Language, Lowered, Term,
+    Head, Language, Lowered, Term,
     ir::{Graph, Init, Op, Weights},
 };
 
@@ -13,6 +13,9 @@ use crate::{
     likelihood::Course,
     rank::{Entry, Tier},
 };
+
+/// A copy of a module trains at this share of the usual rate, so that it keeps what it knows.
+const FINE_TUNING: f64 = 0.3;
 
 pub(crate) struct Candidate {
     pub term: Arc<Term>,
@@ -57,6 +60,8 @@ impl Candidate {
             let recipe = Recipe::choose(train, this.lowered.graph.trained_weights(), this.tier == Tier::Heavy);
             let is_tuned = this.tier == Tier::Heavy && options.language == Language::Full;
             let recipe = if is_tuned { recipe.orthogonal(train) } else { recipe };
+            let only_adapts = this.term.nodes().iter().all(|node| !node.fresh || matches!(node.head, Head::Tuned(_)));
+            let recipe = if only_adapts { recipe.slowed(FINE_TUNING) } else { recipe };
             // Under a time limit the race only has to pick the perception, which then trains for the rest of it.
             let usual = if is_tuned && options.time.is_some() { (2 * recipe.steps / 3).max(200) } else { recipe.steps };
             let recipe = Recipe { steps: options.steps.unwrap_or(usual), ..recipe };

@@ -29,6 +29,7 @@ pub struct Production {
 }
 
 /// The typed grammar for one goal. It is finite because values between stages come from a finite set of types.
+#[derive(Clone)]
 pub struct Grammar<'a> {
     scope: Scope<'a>,
     /// What may pass between stages, under any of the input's layers.
@@ -45,6 +46,10 @@ pub struct Grammar<'a> {
     with_symbolic: bool,
     /// Whether an unordered structure may be read in the order of its numbering.
     with_numbering: bool,
+    /// Whether every structure counts as unordered.
+    is_order_free: bool,
+    /// Whether fresh modules are listed.
+    with_families: bool,
 }
 
 impl<'a> Grammar<'a> {
@@ -78,6 +83,8 @@ impl<'a> Grammar<'a> {
             with_variants: false,
             with_symbolic: false,
             with_size_loops: true,
+            is_order_free: false,
+            with_families: true,
             with_numbering: scope.registry.language() == Language::Paper,
             payloads: given.chain(&learnable).cloned().chain(pairs).collect(),
             learnable,
@@ -124,6 +131,21 @@ impl<'a> Grammar<'a> {
         Self { with_numbering: true, ..self }
     }
 
+    /// Says whether every structure is to be read as if it had no order.
+    pub fn order_free(self, is_order_free: bool) -> Self {
+        Self { is_order_free, ..self }
+    }
+
+    /// Leaves out fresh modules, so that no program needs training.
+    pub fn without_families(self) -> Self {
+        Self { with_families: false, ..self }
+    }
+
+    /// The same grammar over other plugins or modules.
+    pub fn within(self, scope: Scope<'a>) -> Self {
+        Self { scope, ..self }
+    }
+
     /// The plugins and modules that it draws on.
     pub fn scope(&self) -> Scope<'a> {
         self.scope
@@ -152,8 +174,11 @@ impl<'a> Grammar<'a> {
                 .iter()
                 .any(|(_, bound)| matches!(bound, Bound::View(view) if self.empty_views.contains(view)))
         };
-        let is_listed =
-            |operator: &Operator| !needs_empty_view(operator) && (self.with_symbolic || !operator.obeys(Law::Symbolic));
+        let is_listed = |operator: &Operator| {
+            !needs_empty_view(operator)
+                && (self.with_symbolic || !operator.obeys(Law::Symbolic))
+                && (self.with_families || operator.kind != OperatorKind::Family)
+        };
         let operators = self.scope.registry.operators().filter(|operator| is_listed(operator));
         let (variants, usual): (Vec<_>, Vec<_>) = operators.partition(|operator| operator.obeys(Law::Variant));
         let uses = |operators: Vec<&'a Operator>| {
@@ -185,15 +210,12 @@ impl<'a> Grammar<'a> {
             (Some(LiteralKind::Count(_)), _) => vec![operator.count().map(Literal::Number)],
             (Some(LiteralKind::Ceiling), _) => self.ceilings.iter().copied().map(Some).collect(),
         };
-        let registry = self.scope.registry;
-        let outermost = hole.inputs().first().and_then(|input| registry.adt(input.layers().first()?));
-        let is_unordered = !self.with_numbering && outermost.is_some_and(|adt| adt.unordered);
-        let takes_reduction = operator.obeys(Law::TakesReduction) || is_unordered && operator.obeys(Law::ReadsOrder);
+        let (reads_numbering, takes_reduction) = self.demands(operator, hole);
         let production = |literal, arguments: &Vec<Type>| Production {
             head: Head::Operator(operator.name.clone(), literal),
             fresh,
             arguments: arguments.clone(),
-            reads_numbering: is_unordered && operator.obeys(Law::NeedsOrder),
+            reads_numbering,
             takes_reduction,
             rarity: operator.rarity,
         };
@@ -201,6 +223,16 @@ impl<'a> Grammar<'a> {
             .into_iter()
             .flat_map(|literal| argument_lists.iter().map(move |arguments| production(literal, arguments)))
             .collect()
+    }
+
+    /// Whether an operator in this hole would read a numbering, and whether its first argument must be a reduction.
+    pub(crate) fn demands(&self, operator: &Operator, hole: &Type) -> (bool, bool) {
+        let outermost = hole.inputs().first().and_then(|input| self.scope.registry.adt(input.layers().first()?));
+        let is_unordered = outermost.is_some_and(|adt| self.is_order_free || adt.unordered && !self.with_numbering);
+        (
+            is_unordered && operator.obeys(Law::NeedsOrder),
+            operator.obeys(Law::TakesReduction) || is_unordered && operator.obeys(Law::ReadsOrder),
+        )
     }
 
     fn may_learn(&self, hole: &Type) -> bool {

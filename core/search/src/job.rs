@@ -66,6 +66,11 @@ impl Recipe {
         Self { steps: (self.steps / merged / 2).max(200), batch: self.batch * merged, matrix_rate: Some(0.025), ..self }
     }
 
+    /// The recipe at this share of its rates.
+    pub fn slowed(self, share: f64) -> Self {
+        Self { learning_rate: share * self.learning_rate, matrix_rate: self.matrix_rate.map(|it| share * it), ..self }
+    }
+
     /// The learning rate of a step, counting from 0.
     pub fn rate_at(&self, step: usize) -> f64 {
         let warm_up = (self.steps / 50).max(10).min(self.steps / 2).max(1);

@@ -8,6 +8,8 @@ use std::{
 use houdini_data::Metrics;
 use houdini_lang::{Language, Program, Term, ir::Weights};
 
+use crate::Strategy;
+
 /// What part formulas play in a search in the full language.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Rules {
@@ -27,6 +29,12 @@ pub struct Options {
     pub seed: u64,
     /// Which operators may be used.
     pub language: Language,
+    /// How programs are looked for.
+    pub strategy: Strategy,
+    /// Whether the abstractions that earlier winners share go unused.
+    pub ignores_abstractions: bool,
+    /// Whether programs come in the order of their complexity alone, with no learned guide.
+    pub ignores_guide: bool,
     /// What part formulas play.
     pub rules: Rules,
     /// How long the search may go on. Without it, the search stops when gains level off.

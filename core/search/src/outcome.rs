@@ -6,12 +6,17 @@ use houdini_data::Metrics;
 use houdini_lang::{Diagnostic, Lowered, Term, Type, ir::Weights};
 use serde::Serialize;
 
+use crate::Profile;
+
 /// Why a search gave no program.
 #[derive(Debug, thiserror::Error)]
 pub enum SearchError {
     /// The sketch does not have the task's type.
     #[error("the sketch is not a {0}: {1}")]
     Sketch(Type, Diagnostic),
+    /// The sketch calls an abstraction wrongly, or the constraints do not suit the task.
+    #[error("{0}")]
+    Request(String),
     /// The language has no program of the task's type.
     #[error("no program has type {0}; `houdini plugins` lists what programs are made of")]
     NoProgram(Type),
@@ -96,6 +101,10 @@ pub struct Outcome {
     pub failures: Vec<(String, String)>,
     /// The validation metrics of always predicting the mean.
     pub constant: Metrics,
+    /// How many programs were trained, however briefly.
+    pub trained: usize,
+    /// What the task's data looks like, for the guide of later searches.
+    pub profile: Profile,
     /// Why the search stopped.
     pub stop: Stop,
 }

@@ -24,33 +24,31 @@ pub(crate) fn shortlist(scope: Scope<'_>, train: &Examples, seed: u64, trainer: 
         return scope.modules.to_vec();
     }
     let examples = some_of(train, POSITIONS, seed);
-    let (mut readers, mut kept) = (Vec::new(), Vec::<usize>::new());
+    let readers = rated(scope, &examples, trainer);
+    let mut kept = Vec::<usize>::new();
     for (at, module) in scope.modules.iter().enumerate().rev() {
         let alike = kept.iter().filter(|&&other| scope.modules[other].ty == module.ty).count();
-        match applied(module, scope, &examples) {
-            Some((graph, output)) => readers.push((at, graph, output)),
-            None if kept.len() < KEPT
-                && alike < ALIKE
-                && module.ty.inputs().iter().all(|it| is_dense(it.payload())) =>
-            {
-                kept.push(at)
-            }
-            None => {}
-        }
+        let is_step = !readers.contains(&at) && module.ty.inputs().iter().all(|input| is_dense(input.payload()));
+        kept.extend((is_step && kept.len() < KEPT && alike < ALIKE).then_some(at));
     }
-    let (results, targets) = (
-        trainer.predict(&readers.iter().map(|(_, graph, _)| graph).collect::<Vec<_>>(), &examples),
-        columns_of(&examples),
-    );
+    kept.extend(readers.into_iter().take(KEPT));
+    kept.sort_unstable();
+    kept.into_iter().map(|at| scope.modules[at].clone()).collect()
+}
+
+/// The positions of the modules that can read the examples, those that explain most of the targets first.
+pub(crate) fn rated(scope: Scope<'_>, examples: &Examples, trainer: &mut dyn Trainer) -> Vec<usize> {
+    let applied = |(at, module)| applied(module, scope, examples).map(|(graph, output)| (at, graph, output));
+    let readers: Vec<(usize, Graph, Type)> = scope.modules.iter().enumerate().rev().filter_map(applied).collect();
+    let results = trainer.predict(&readers.iter().map(|(_, graph, _)| graph).collect::<Vec<_>>(), examples);
+    let targets = columns_of(examples);
     let rate = |((at, _, output), result): (&(usize, Graph, Type), Result<Vec<f32>, _>)| {
-        let pooled = result.map(|rows| pooled(&rows, output, &examples)).unwrap_or_default();
+        let pooled = result.map(|rows| pooled(&rows, output, examples)).unwrap_or_default();
         (targets.iter().map(|target| explained(&pooled, target, COLUMNS)).sum::<f64>(), *at)
     };
     let mut rated: Vec<(f64, usize)> = readers.iter().zip(results).map(rate).collect();
     rated.sort_by(|a, b| b.0.total_cmp(&a.0));
-    kept.extend(rated.into_iter().take(KEPT).map(|(_, at)| at));
-    kept.sort_unstable();
-    kept.into_iter().map(|at| scope.modules[at].clone()).collect()
+    rated.into_iter().map(|(_, at)| at).collect()
 }
 
 /// A module applied to the examples, or to whichever of their layers it takes, and the type of the result.
@@ -67,7 +65,7 @@ fn applied(module: &Module, scope: Scope<'_>, examples: &Examples) -> Option<(Gr
 }
 
 /// The targets as columns of numbers, with one for each class. A missing one is NaN.
-fn columns_of(examples: &Examples) -> Vec<Vec<f64>> {
+pub(crate) fn columns_of(examples: &Examples) -> Vec<Vec<f64>> {
     let (values, targets) = (examples.batch().targets(), examples.targets());
     let column = |at: usize| match targets.atom() {
         Atom::Class => values
@@ -80,7 +78,7 @@ fn columns_of(examples: &Examples) -> Vec<Vec<f64>> {
 }
 
 /// Each number of a module's results as columns beside the targets: its sum, its mean and its largest value under each.
-fn pooled(rows: &[f32], output: &Type, examples: &Examples) -> Vec<Vec<f64>> {
+pub(crate) fn pooled(rows: &[f32], output: &Type, examples: &Examples) -> Vec<Vec<f64>> {
     let (data, width, depths) = (examples.data(), output.width(), [examples.targets().depth(), output.layers().len()]);
     if depths[0] == depths[1] {
         return (0..width).map(|at| rows.iter().skip(at).step_by(width).map(|&value| value.into()).collect()).collect();

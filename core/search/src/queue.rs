@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use houdini_lang::{Expr, Program, Scope, Term, Type};
+use houdini_lang::{Expr, Term, Type};
 
 use crate::{
-    Space,
+    Grammar, Space,
+    guide::Guide,
     rank::{Entry, Ranker, Tier},
     vary,
 };
@@ -21,24 +22,26 @@ const HEAVY_REACH: f64 = 10.0;
 pub(crate) struct Queue<'a> {
     space: Space<'a>,
     pub ranker: Ranker<'a>,
-    goal: Type,
-    sketch: Option<Expr>,
+    pub goal: Type,
+    pub sketch: Option<Expr>,
     /// Programs that the data has suggested. They go first.
     pub suggested: Vec<Entry>,
-    /// The simplest is last.
-    waiting: Vec<Entry>,
+    /// Each with its place in the order, which is its complexity unless there is a guide. The first to be tried is last.
+    waiting: Vec<(f64, Entry)>,
+    guide: Option<Guide>,
     sizes: std::ops::RangeInclusive<usize>,
     /// No program that trains perception is listed above this complexity.
     heavy_limit: f64,
 }
 
 impl<'a> Queue<'a> {
-    pub fn new(space: Space<'a>, scope: Scope<'a>, goal: Type, sketch: Option<Expr>, winners: &[Program]) -> Self {
+    pub fn new(space: Space<'a>, ranker: Ranker<'a>, goal: Type, sketch: Option<Expr>, guide: Option<Guide>) -> Self {
         let spelled_out = sketch.as_ref().map_or(0, |sketch| sketch.nodes().len() - 1);
         let sizes = 1..=spelled_out + LARGEST;
         let mut queue = Self {
             space,
-            ranker: Ranker::new(scope, goal.clone(), winners),
+            ranker,
+            guide,
             goal,
             sketch,
             suggested: Vec::new(),
@@ -53,12 +56,21 @@ impl<'a> Queue<'a> {
     /// Drops the programs that train perception and are far more complex than the simplest that does.
     pub fn keep_perception_simple(&mut self) {
         self.heavy_limit = self.least_complexity(Tier::Heavy).map_or(f64::INFINITY, |simplest| simplest + HEAVY_REACH);
-        self.waiting.retain(|entry| entry.tier != Tier::Heavy || entry.complexity <= self.heavy_limit);
+        self.waiting.retain(|(_, entry)| entry.tier != Tier::Heavy || entry.complexity <= self.heavy_limit);
     }
 
     /// The complexity of the simplest program of a tier that is waiting.
     pub fn least_complexity(&self, tier: Tier) -> Option<f64> {
-        self.waiting.iter().rfind(|entry| entry.tier == tier).map(|entry| entry.complexity)
+        self.upcoming().filter(|entry| entry.tier == tier).map(|entry| entry.complexity).reduce(f64::min)
+    }
+
+    /// The programs that are waiting, in the order that they would be tried in.
+    pub fn upcoming(&self) -> impl Iterator<Item = &Entry> {
+        self.waiting.iter().rev().map(|(_, entry)| entry)
+    }
+
+    pub fn grammar(&self) -> &Grammar<'a> {
+        self.space.grammar()
     }
 
     /// Suggests the simplest program of each tier that puts a fresh module in each hole of `sketch`.
@@ -75,7 +87,7 @@ impl<'a> Queue<'a> {
     }
 
     pub fn has(&self, tier: Tier) -> bool {
-        self.waiting.iter().any(|entry| entry.tier == tier)
+        self.upcoming().any(|entry| entry.tier == tier)
     }
 
     /// The simplest program of a tier that has not been handed out.
@@ -83,7 +95,7 @@ impl<'a> Queue<'a> {
         if let Some(position) = self.suggested.iter().position(|entry| entry.tier == tier) {
             return Some(Entry { is_suggested: true, ..self.suggested.remove(position) });
         }
-        let entry = self.waiting.remove(self.waiting.iter().rposition(|entry| entry.tier == tier)?);
+        let (_, entry) = self.waiting.remove(self.waiting.iter().rposition(|(_, entry)| entry.tier == tier)?);
         while self.waiting.len() < LOOKAHEAD && self.list_next_size() {}
         Some(entry)
     }
@@ -110,9 +122,11 @@ impl<'a> Queue<'a> {
         };
         let mut entries: Vec<Entry> = programs.iter().rev().map(|term| self.ranker.rank(term)).collect();
         entries.retain(|entry| entry.tier != Tier::Heavy || entry.complexity <= self.heavy_limit);
-        entries.append(&mut self.waiting);
-        entries.sort_by(|a, b| b.complexity.total_cmp(&a.complexity));
-        self.waiting = entries;
+        let place = |entry: &Entry| self.guide.as_ref().map_or(entry.complexity, |guide| guide.place(entry));
+        let mut placed: Vec<(f64, Entry)> = entries.into_iter().map(|entry| (place(&entry), entry)).collect();
+        placed.append(&mut self.waiting);
+        placed.sort_by(|a, b| b.0.total_cmp(&a.0));
+        self.waiting = placed;
         true
     }
 }

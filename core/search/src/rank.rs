@@ -1,13 +1,14 @@
 //! How complex a program is, and how much it costs to try.
 
 use std::{
+    cmp::Reverse,
     collections::{HashMap, HashSet},
     sync::Arc,
 };
 
-use houdini_lang::{Expr, Head, Law, Operator, Program, Scope, Term, Type, lower};
+use houdini_lang::{Expr, Head, Law, Operator, Scope, Term, Type, lower};
 
-use crate::likelihood::Course;
+use crate::{Abstraction, Winner, likelihood::Course};
 
 /// From this many multiply-adds an element, a fresh module counts as perception.
 const PERCEPTION: usize = 200_000;
@@ -15,6 +16,8 @@ const PERCEPTION: usize = 200_000;
 const BOTTLENECK: f64 = 3.0;
 /// What each part of a formula counts for. One of a dozen parts is then as simple as the smallest network.
 const FORMULA_PART: f64 = 0.2;
+/// What the weights of a fine-tuned copy count for, against new ones.
+const TUNED: f64 = 0.75;
 
 /// How much a program costs to try.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,14 +49,18 @@ pub(crate) struct Ranker<'a> {
     goal: Type,
     /// The subprograms of earlier winners. Each counts as one node, having proved itself.
     idioms: HashSet<String>,
+    /// The largest is first. Each counts as one node too.
+    abstractions: Vec<Abstraction>,
     /// The weights and the work of a fresh module.
     modules: HashMap<Term, (usize, usize)>,
 }
 
 impl<'a> Ranker<'a> {
-    pub fn new(scope: Scope<'a>, goal: Type, winners: &[Program]) -> Self {
-        let idioms = winners.iter().flat_map(|winner| winner.root.nodes()).map(Expr::to_string).collect();
-        Self { scope, goal, idioms, modules: HashMap::new() }
+    pub fn new(scope: Scope<'a>, goal: Type, winners: &[Winner], abstractions: &[Abstraction]) -> Self {
+        let idioms = winners.iter().flat_map(|winner| winner.program.root.nodes()).map(Expr::to_string).collect();
+        let mut abstractions = abstractions.to_vec();
+        abstractions.sort_by_key(|abstraction| Reverse(abstraction.body.nodes().len()));
+        Self { scope, goal, idioms, abstractions, modules: HashMap::new() }
     }
 
     pub fn rank(&mut self, term: &Arc<Term>) -> Entry {
@@ -78,6 +85,13 @@ impl<'a> Ranker<'a> {
         }
         if let Head::Formula(formula) = &term.head {
             return 1.0 + FORMULA_PART * formula.parts().count() as f64;
+        }
+        if let Some((fillings, rest)) = self.abstractions.iter().find_map(|abstraction| abstraction.split(term)) {
+            let parts: f64 = fillings.into_iter().chain(rest).map(|part| self.description(part)).sum();
+            return 1.0 + f64::from(rest.is_some()) + parts;
+        }
+        if let Head::Tuned(_) = term.head {
+            return 1.0 + TUNED * self.cost_of_weights(term);
         }
         let rarity = self.scope.operator(&term.head).map_or(0, |operator| operator.rarity) as f64;
         let is_bottleneck = term.fresh && term.ty.output().width() == 1 && self.goal.output().width() > 2;

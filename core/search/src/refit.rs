@@ -86,12 +86,8 @@ impl Track<'_> {
         deadline: Deadline<'_>,
     ) -> Option<Weights> {
         let (usual, pace) = (best.recipe?, if deadline.at.is_some() { GENTLE } else { 1.0 });
-        let (learning_rate, matrix_rate) = (pace * usual.learning_rate, usual.matrix_rate.map(|rate| pace * rate));
-        let mut job = winner.job_from(
-            &best.weights,
-            Recipe { steps: best.steps.div_ceil(3), learning_rate, matrix_rate, ..usual },
-            seed,
-        );
+        let mut job =
+            winner.job_from(&best.weights, Recipe { steps: best.steps.div_ceil(3), ..usual.slowed(pace) }, seed);
         let examples = self.train.join(self.validation);
         if let Some(at) = deadline.at {
             self.pace(&mut job, &examples, Instant::now() + left_until(at).mul_f64(0.9), &LEGS, deadline)?;
@@ -135,10 +131,15 @@ impl Track<'_> {
         (job.step > TIMED_STEPS || job.step == most).then_some(())
     }
 
+    /// A candidate's score on validation data with these weights.
+    pub fn validate(&mut self, candidate: &Candidate, weights: &Weights) -> Option<Score> {
+        let predicted = self.trainer.predict(&[&candidate.frozen(weights).ok()?], self.validation).remove(0).ok()?;
+        Some(Score::new(&predicted, self.validation)).filter(|score| score.loss().is_finite())
+    }
+
     fn checkpoint(&mut self, candidate: &Candidate, job: &Job) -> Option<Checkpoint> {
         let weights = job.result();
-        let predicted = self.trainer.predict(&[&candidate.frozen(&weights).ok()?], self.validation).remove(0).ok()?;
-        let score = Some(Score::new(&predicted, self.validation)).filter(|score| score.loss().is_finite())?;
+        let score = self.validate(candidate, &weights)?;
         Some(Checkpoint { weights, score, training_loss: None, recipe: Some(job.recipe), steps: job.step })
     }
 }

@@ -1,24 +1,24 @@
 //! The course of a search: exact rules, and then waves of candidates, the cheapest kind first, until gains level off.
 
-use std::{collections::HashSet, sync::Arc, time::Instant};
+use std::{mem::take, sync::Arc, time::Instant};
 
-use houdini_lang::{Head, Language, OperatorKind, Scope, Term, ir::Weights, lower};
+use houdini_lang::{Head, Language, OperatorKind, Term, ir::Weights, lower};
 
 use crate::{
-    Deadline, Options, Rules, Stop,
+    Deadline, Lab, Rules, Stop,
     candidate::Candidate,
     distil::Distiller,
     likelihood,
     queue::Queue,
-    race::{Bar, Track},
+    race::Bar,
     rank::{Entry, Tier},
     rules,
     select::{EXACT, GOOD},
-    standings::Standings,
+    vary,
 };
 
 /// A winner that leaves this share of the constant predictor's loss has solved the task.
-const SOLVED: f64 = 0.01;
+pub(crate) const SOLVED: f64 = 0.01;
 /// While a winner leaves more than this, one wave with no gain is not enough to give up.
 const POOR: f64 = 0.25;
 /// The share of a time limit that cheap candidates may take while fresh perception is untried.
@@ -26,6 +26,13 @@ const CHEAP_SHARE: f64 = 0.4;
 
 /// With time to train perception this many times over, stronger networks are tried before a longer schedule.
 const AMPLE: u32 = 12;
+
+/// How many programs have a copy of a module fine-tuned.
+const ADAPTED: usize = 2;
+/// With more items than this, fresh perception learns as well as a fine-tuned copy does.
+const SCARCE: usize = 5_000;
+/// How many programs a wave looks through for those that it may try.
+const PATIENCE: usize = 2_000;
 
 /// Variations on the best program go on while each wave of them divides its loss by this.
 const WORTH_CLIMBING: f64 = 1.05;
@@ -44,71 +51,93 @@ fn wave_size(tier: Tier) -> (usize, usize) {
     }
 }
 
-pub(crate) struct Run<'a, 't> {
-    pub queue: Queue<'a>,
-    pub track: Track<'t>,
-    pub standings: Standings<'a>,
-    scope: Scope<'a>,
-    options: &'a Options,
-    /// The fingerprints of the graphs tried, since different texts can mean the same.
-    seen: HashSet<Vec<u64>>,
-    /// The winners that have been distilled, and trained for longer.
-    refined: HashSet<Arc<Term>>,
-    trainings_left: usize,
-}
-
-impl<'a, 't> Run<'a, 't> {
-    pub fn new(
-        queue: Queue<'a>,
-        track: Track<'t>,
-        standings: Standings<'a>,
-        scope: Scope<'a>,
-        options: &'a Options,
-    ) -> Self {
-        let trainings_left = options.candidates.unwrap_or(usize::MAX);
-        Self { queue, track, standings, scope, options, seen: HashSet::new(), refined: HashSet::new(), trainings_left }
-    }
-
-    pub fn explore(&mut self, deadline: Deadline<'_>) -> Stop {
+impl<'a> Lab<'a> {
+    /// Looks for exact rules, has the strategy look for the rest, and refines the winner.
+    pub(crate) fn explore(&mut self) -> Stop {
+        let deadline = self.deadline;
         if self.options.time.is_none() && self.options.language == Language::Full {
             self.queue.keep_perception_simple();
         }
-        let kept_back =
-            self.options.time.filter(|_| self.queue.has(Tier::Heavy)).unwrap_or_default().mul_f64(1.0 - CHEAP_SHARE);
-        let cheap = Deadline { at: deadline.at.map(|at| at - kept_back), ..deadline };
-        let mut rules = self.find_rules(cheap);
+        let (mut rules, judge) = (self.find_rules(self.cheap_deadline()), self.track.judge);
         if self.options.rules == Rules::Only {
             self.standings.add(rules);
             return self.must_stop(deadline).unwrap_or(Stop::LevelledOff);
         }
-        // A loose fit would only stand in the way of the programs that can better it, and so it waits.
-        let judge = self.track.judge;
         self.standings.add(rules.extract_if(.., |rule| judge.unexplained(rule.loss()) <= SOLVED).collect());
-        // Each tier has races of its own. Against frozen modules, fresh ones would lose every first round.
-        self.level_off(Tier::Light, cheap);
-        if self.queue.has(Tier::Heavy) {
-            self.standings.add(std::mem::take(&mut rules));
-        }
-        let start = Instant::now();
-        self.level_off(Tier::Heavy, deadline);
-        let is_pressed = deadline.at.is_some_and(|at| at < start + AMPLE * start.elapsed());
-        if !(is_pressed && self.standings.winner().is_ok_and(|winner| winner.tier == Tier::Heavy)) {
-            self.climb(deadline);
-        }
-        self.standings.add(rules);
-        let mut goes_on = self.refine(deadline);
-        while goes_on && deadline.at.is_some() && !self.queue.is_empty() && self.must_stop(deadline).is_none() {
-            self.wave(Tier::Light, deadline);
-            self.wave(Tier::Heavy, deadline);
-            self.climb(deadline);
-            goes_on = self.refine(deadline);
-        }
+        self.progress.loose_rules = rules;
+        (self.options.strategy.explore)(self);
+        self.conclude();
         match self.must_stop(deadline) {
             Some(stop) => stop,
-            None if !goes_on => Stop::Time,
+            None if self.progress.is_spent => Stop::Time,
             None if self.queue.is_empty() => Stop::Exhausted,
             None if self.standings.unexplained() <= SOLVED => Stop::Solved,
             None => Stop::LevelledOff,
+        }
+    }
+
+    /// Races programs in the order of their cost until gains level off, and at each later call one more wave of them.
+    ///
+    /// It says whether to call it again: whether there is a time limit, time left, and a program left.
+    pub fn enumerate(&mut self) -> bool {
+        let deadline = self.deadline;
+        self.progress.passes += 1;
+        if self.progress.passes == 1 {
+            // Each tier has races of its own. Against frozen modules, fresh ones would lose every first round.
+            self.level_off(Tier::Light, self.cheap_deadline());
+            if self.queue.has(Tier::Heavy) {
+                self.standings.add(take(&mut self.progress.loose_rules));
+            }
+            let start = Instant::now();
+            self.level_off(Tier::Heavy, deadline);
+            self.adapt();
+            let is_pressed = deadline.at.is_some_and(|at| at < start + AMPLE * start.elapsed());
+            if !(is_pressed && self.standings.winner().is_ok_and(|winner| winner.tier == Tier::Heavy)) {
+                self.climb(deadline);
+            }
+        } else {
+            self.wave(Tier::Light, deadline);
+            self.wave(Tier::Heavy, deadline);
+            self.climb(deadline);
+        }
+        self.conclude();
+        deadline.at.is_some() && !self.queue.is_empty() && !self.is_over()
+    }
+
+    /// Scores the next few programs that need no training.
+    pub fn score_frozen(&mut self) {
+        let frozen = self.next_candidates(Tier::Frozen);
+        self.race(frozen, Tier::Frozen, self.deadline);
+    }
+
+    /// When cheap candidates must make way for fresh perception.
+    fn cheap_deadline(&self) -> Deadline<'a> {
+        let time = self.options.time.filter(|_| self.queue.has(Tier::Heavy)).unwrap_or_default();
+        Deadline { at: self.deadline.at.map(|at| at - time.mul_f64(1.0 - CHEAP_SHARE)), ..self.deadline }
+    }
+
+    fn conclude(&mut self) {
+        self.standings.add(take(&mut self.progress.loose_rules));
+        if !self.progress.is_spent {
+            self.adapt();
+            self.progress.is_spent = !self.refine(self.deadline);
+        }
+    }
+
+    /// Races the best programs that reuse a module, with a copy of it that goes on training.
+    fn adapt(&mut self) {
+        if !self.options.is_free() || self.is_over() || self.standings.unexplained() <= SOLVED {
+            return;
+        }
+        let is_scarce = self.track.train.items().count() <= SCARCE || self.deadline.at.is_some();
+        let copies = self.standings.reusers().take(ADAPTED).flat_map(|reuser| vary::with_tuned_copies(&reuser.term));
+        let mut copies: Vec<Arc<Term>> = copies.collect();
+        copies.retain(|term| lower(term, &self.problem.scope).is_ok());
+        let mut entries: Vec<Entry> = copies.iter().map(|term| self.queue.ranker.rank(term)).collect();
+        for tier in [Tier::Light, Tier::Heavy].into_iter().filter(|&tier| tier == Tier::Light || is_scarce) {
+            let mut own = entries.extract_if(.., |entry| entry.tier == tier).take(ADAPTED);
+            let field = self.admit(tier, |_| own.next());
+            self.race(field, tier, self.deadline);
         }
     }
 
@@ -117,20 +146,23 @@ impl<'a, 't> Run<'a, 't> {
         if !self.options.is_free() || self.options.rules == Rules::Never || deadline.has_passed() {
             return Vec::new();
         }
-        for (term, course) in likelihood::proposals(self.scope, self.track.train) {
+        for (term, course) in likelihood::proposals(self.problem.scope, self.track.train) {
             let entry = self.queue.ranker.rank(&term);
             // Reading a distribution is only another way for a module to give a number, and the safer one.
             let complexity = self.queue.least_complexity(entry.tier).map_or(entry.complexity, |least| least - 0.01);
             self.queue.suggested.push(Entry { course: Some(course), complexity, ..entry });
         }
-        let found = rules::find(self.scope, self.track.train, self.options, self.track.trainer, deadline);
+        let found = rules::find(self.problem.scope, self.track.train, self.options, self.track.trainer, deadline);
         found.outline.iter().for_each(|outline| self.queue.suggest(outline));
         let mut rules = Vec::new();
         // The best comes first: once it is exact, validation must not prefer one that the training data refutes.
         for term in found.programs.iter().rev() {
-            let Ok(lowered) = lower(term, &self.scope) else { continue };
+            let Ok(lowered) = lower(term, &self.problem.scope) else { continue };
+            if self.fault_of(&lowered, term).is_some() {
+                continue;
+            }
             let is_rule = term.nodes().iter().any(|node| matches!(node.head, Head::Formula(_)));
-            self.seen.insert(lowered.graph.fingerprint());
+            self.progress.seen.insert(lowered.graph.fingerprint());
             let mut rule =
                 Candidate { is_rule, ..Candidate::holding(self.queue.ranker.rank(term), lowered, Weights::new()) };
             self.track.score(&mut [&mut rule]);
@@ -147,17 +179,20 @@ impl<'a, 't> Run<'a, 't> {
     fn refine(&mut self, deadline: Deadline<'_>) -> bool {
         let (options, is_over) = (self.options, self.must_stop(deadline).is_some());
         let Ok(winner) = self.standings.winner() else { return true };
-        if is_over || options.language != Language::Full || !self.refined.insert(winner.term.clone()) {
+        if is_over || options.language != Language::Full || !self.progress.refined.insert(winner.term.clone()) {
             return true;
         }
-        // A sketch that names a family is obeyed.
-        let is_family = |head: &Head| self.scope.operator(head).is_some_and(|it| it.kind == OperatorKind::Family);
+        // A sketch that names a family, or a copy to fine-tune, is obeyed.
+        let is_family = |head: &Head| {
+            matches!(head, Head::Tuned(_))
+                || self.problem.scope.operator(head).is_some_and(|it| it.kind == OperatorKind::Family)
+        };
         let is_named = options.sketch.iter().flat_map(|sketch| sketch.root.nodes()).any(|node| is_family(&node.head));
         let (ranker, track) = (&mut self.queue.ranker, &mut self.track);
-        let mut distiller = Distiller { scope: self.scope, ranker, track, seed: options.seed, deadline };
+        let mut distiller = Distiller { scope: self.problem.scope, ranker, track, seed: options.seed, deadline };
         let distils = !is_named && options.rules == Rules::Compete;
         let pupil = distils.then(|| distiller.distil(winner, &|node| node.fresh)).flatten();
-        self.refined.extend(pupil.iter().map(|pupil| pupil.term.clone()));
+        self.progress.refined.extend(pupil.iter().map(|pupil| pupil.term.clone()));
         self.standings.add(pupil.into_iter().collect());
 
         let will_refit = self.track.validation.effective_groups().is_some();
@@ -182,12 +217,14 @@ impl<'a, 't> Run<'a, 't> {
                 .standings
                 .best()
                 .is_some_and(|after| before.is_none_or(|before| self.track.judge.beats(after, &before)));
-            fruitless = if gained { 0 } else { fruitless + 1 };
+            // Waves that are still growing say too little to give up on.
+            let is_growing = self.options.target_error.is_some() && self.progress.trained < wave_size(tier).0;
+            fruitless = if gained || is_growing { 0 } else { fruitless + 1 };
             let unexplained = self.standings.unexplained();
             let patience = if is_last_resort && unexplained > POOR { 2 } else { 1 };
             // With a time limit, training good perception for longer gains more than further waves, which can follow.
             let enough = if tier == Tier::Heavy && deadline.at.is_some() { POOR } else { good_enough(tier) };
-            if unexplained <= enough || fruitless >= patience || !self.queue.has(tier) {
+            if unexplained <= enough && !is_growing || fruitless >= patience || !self.queue.has(tier) {
                 break;
             }
         }
@@ -196,9 +233,7 @@ impl<'a, 't> Run<'a, 't> {
     /// Races the next programs of a tier. A light wave first scores some that need no training.
     fn wave(&mut self, tier: Tier, deadline: Deadline<'_>) {
         if tier == Tier::Light {
-            let mut frozen = self.next_candidates(Tier::Frozen);
-            self.track.score(&mut frozen.iter_mut().collect::<Vec<_>>());
-            self.standings.add(frozen);
+            self.score_frozen();
         }
         if self.must_stop(deadline).is_some() {
             return;
@@ -227,7 +262,13 @@ impl<'a, 't> Run<'a, 't> {
         }
     }
 
-    fn race(&mut self, mut field: Vec<Candidate>, tier: Tier, deadline: Deadline<'_>) {
+    pub(crate) fn race(&mut self, mut field: Vec<Candidate>, tier: Tier, deadline: Deadline<'_>) {
+        if tier == Tier::Frozen {
+            self.track.score(&mut field.iter_mut().collect::<Vec<_>>());
+            return self.standings.add(field);
+        }
+        field.truncate(self.trainings_left());
+        self.progress.trained += field.len();
         let bar = self.standings.winner().ok().zip(self.standings.best()).map_or(Bar::NONE, |(winner, best)| Bar {
             complexity: winner.complexity,
             recurrence: winner.recurrence,
@@ -249,34 +290,42 @@ impl<'a, 't> Run<'a, 't> {
         let mut candidates = Vec::new();
         // Against a program that has solved the task, only the likeliest perception is worth its price.
         let is_a_check = tier == Tier::Heavy && self.options.is_free() && self.standings.unexplained() <= SOLVED;
-        let room = if is_a_check { wave_size(tier).0 / 2 } else { wave_size(tier).0 };
-        while candidates.len() < room.min(if tier == Tier::Frozen { usize::MAX } else { self.trainings_left })
-            && let Some(entry) = next(&mut self.queue)
-        {
-            match lower(&entry.term, &self.scope) {
-                Ok(lowered) if lowered.flaw().is_some() => {
-                    let flaw = lowered.flaw().filter(|_| self.options.sketch.is_some());
+        let room = match wave_size(tier).0 {
+            usual if tier == Tier::Frozen => usual,
+            usual if is_a_check => usual / 2,
+            // The first success ends a search that has a target, so its waves start small and double.
+            usual if self.options.target_error.is_some() => usual.min(self.progress.trained + 2),
+            usual => usual,
+        };
+        for _ in 0..PATIENCE {
+            let Some(entry) = (candidates.len() < room).then(|| next(&mut self.queue)).flatten() else { break };
+            match lower(&entry.term, &self.problem.scope) {
+                Ok(lowered) if self.fault_of(&lowered, &entry.term).is_some() => {
+                    let flaw = self.fault_of(&lowered, &entry.term).filter(|_| self.options.sketch.is_some());
                     self.standings.failures.extend(flaw.map(|flaw| (entry.term.to_string(), flaw.into())));
                 }
-                Ok(lowered) if self.seen.insert(lowered.graph.fingerprint()) => {
+                Ok(lowered) if self.progress.seen.insert(lowered.graph.fingerprint()) => {
                     candidates.push(Candidate::new(entry, lowered, self.track.train, self.options));
                 }
                 Ok(_) => {}
                 Err(error) => self.standings.failures.push((entry.term.to_string(), error.to_string())),
             }
         }
-        self.trainings_left -= candidates.iter().filter(|candidate| candidate.tier != Tier::Frozen).count();
         candidates
     }
 
-    fn must_stop(&self, deadline: Deadline<'_>) -> Option<Stop> {
+    pub(crate) fn trainings_left(&self) -> usize {
+        self.options.candidates.map_or(usize::MAX, |most| most.saturating_sub(self.progress.trained))
+    }
+
+    pub(crate) fn must_stop(&self, deadline: Deadline<'_>) -> Option<Stop> {
         if deadline.is_interrupted() {
             Some(Stop::Interrupted)
         } else if self.standings.target_is_met() {
             Some(Stop::TargetReached)
         } else if self.standings.unexplained() <= EXACT {
             Some(Stop::Solved)
-        } else if self.trainings_left == 0 {
+        } else if self.trainings_left() == 0 {
             Some(Stop::Candidates)
         } else {
             deadline.has_passed().then_some(Stop::Time)

@@ -7,9 +7,14 @@ use std::{collections::HashMap, rc::Rc, sync::Arc};
 
 use houdini_lang::{Expr, Head, Scope, Term, Type};
 
-use crate::{Grammar, Production, laws::Laws};
+use crate::{Abstraction, Grammar, Production, abstraction::spelled_out, laws::Laws};
 
 const MAX_PROGRAMS: usize = 2_000_000;
+
+/// How many nodes may fill an abstraction's holes, in all.
+const LARGEST_FILLING: usize = 5;
+/// A type with no program up to this size is taken to have none.
+const LARGEST_LEAST: usize = 7;
 
 /// Listing programs of this size would take too much memory.
 #[derive(Debug, thiserror::Error)]
@@ -26,6 +31,10 @@ pub struct Space<'a> {
     productions: HashMap<Type, Rc<[Production]>>,
     programs: HashMap<(Type, usize), Programs>,
     counts: HashMap<(Type, usize), u128>,
+    /// Patterns that count as one node, or as two where they leave a hole for further stages.
+    patterns: Rc<[(Expr, usize)]>,
+    completions: HashMap<(String, Type, usize), Programs>,
+    uses: HashMap<(Head, Type), Rc<[Production]>>,
     listed: usize,
 }
 
@@ -39,6 +48,9 @@ impl<'a> Space<'a> {
             productions: HashMap::new(),
             programs: HashMap::new(),
             counts: HashMap::new(),
+            patterns: Rc::default(),
+            completions: HashMap::new(),
+            uses: HashMap::new(),
             listed: 0,
         }
     }
@@ -51,6 +63,12 @@ impl<'a> Space<'a> {
     /// The same programs, where a rare operator that no sketch spells out adds its rarity to their size.
     pub fn counting_rarity(self) -> Self {
         Self { counts_rarity: true, ..self }
+    }
+
+    /// The same programs, and each also at the size that it has if these abstractions count as one node.
+    pub fn with_abstractions(self, abstractions: &[Abstraction]) -> Self {
+        let patterns = abstractions.iter().flat_map(|it| [(it.body.clone(), 1), (it.continued(), 2)]);
+        Self { patterns: patterns.collect(), ..self }
     }
 
     /// The grammar that it lists the programs of.
@@ -68,10 +86,22 @@ impl<'a> Space<'a> {
         for production in self.productions_of(ty).iter() {
             let Some(left) = self.size_left(production, size) else { continue };
             for arguments in self.argument_lists(&production.arguments, &[], left)? {
-                if self.admits(production, ty, &arguments) {
+                if self.admits(
+                    &production.head,
+                    (production.reads_numbering, production.takes_reduction),
+                    ty,
+                    &arguments,
+                ) {
                     found.push(node(production, ty, arguments));
                 }
             }
+        }
+        // A small stage inside a larger program is listed soon enough without them.
+        for (pattern, own) in self.patterns.clone().iter().filter(|_| ty.inputs().iter().any(|input| !input.is_flat()))
+        {
+            let Some(filling) = size.checked_sub(*own).filter(|&filling| filling <= LARGEST_FILLING) else { continue };
+            let completions = self.completions(pattern, ty, spelled_out(pattern) + filling)?;
+            found.extend(completions.iter().filter(|term| self.allows(term)).cloned());
         }
         self.listed += found.len();
         Ok(self.programs.entry(key).or_insert(found.into()).clone())
@@ -100,6 +130,18 @@ impl<'a> Space<'a> {
         count
     }
 
+    /// The size of the smallest program of this type, unless there is no small one.
+    pub fn least(&mut self, ty: &Type) -> Option<usize> {
+        (1..=LARGEST_LEAST).find(|&size| self.count(ty, size) > 0)
+    }
+
+    /// Whether a program that was put together elsewhere is one that it could list: it reads no numbering, and is not redundant.
+    pub fn allows(&self, term: &Term) -> bool {
+        let demands = self.grammar.scope().operator(&term.head).map(|it| self.grammar.demands(it, &term.ty));
+        self.admits(&term.head, demands.unwrap_or_default(), &term.ty, &term.arguments)
+            && term.arguments.iter().all(|argument| self.allows(argument))
+    }
+
     fn count_lists(&mut self, types: &[Type], size: usize) -> u128 {
         let Some((first, rest)) = types.split_first() else { return (size == 0).into() };
         let with_first_of = |own: usize| match self.count_lists(rest, size - own) {
@@ -119,10 +161,12 @@ impl<'a> Space<'a> {
         if size == 0 || sketch.output.as_ref().is_some_and(|stated| stated != ty.output()) {
             return Ok(Rc::default());
         }
-        let productions = match &sketch.head {
+        let productions: Rc<[Production]> = match &sketch.head {
             Head::Hole => return self.programs(ty, size),
-            Head::Library(_) => {
-                self.productions_of(ty).iter().filter(|production| production.head == sketch.head).cloned().collect()
+            Head::Library(name) | Head::Tuned(name) => {
+                let (all, fresh) = (self.productions_of(ty), matches!(sketch.head, Head::Tuned(_)));
+                let own = all.iter().filter(|production| production.head.module() == Some(name));
+                own.map(|production| Production { head: sketch.head.clone(), fresh, ..production.clone() }).collect()
             }
             Head::Formula(formula) => {
                 let is_stated =
@@ -137,19 +181,27 @@ impl<'a> Space<'a> {
                 return Ok(fits.then(term).map(Arc::new).into_iter().collect());
             }
             Head::Operator(name, literal) => {
-                let operator = self.grammar.scope().registry.operator(name, *literal);
-                operator.map(|operator| self.grammar.uses_of(operator, *literal, ty)).unwrap_or_default()
+                let (grammar, operator) = (&self.grammar, self.grammar.scope().registry.operator(name, *literal));
+                let uses = || operator.map(|it| grammar.uses_of(it, *literal, ty)).unwrap_or_default().into();
+                self.uses.entry((sketch.head.clone(), ty.clone())).or_insert_with(uses).clone()
             }
         };
-        let mut found = Vec::new();
+        if productions.is_empty() {
+            return Ok(Rc::default());
+        }
+        let (key, mut found) = ((sketch.to_string(), ty.clone(), size), Vec::new());
+        if let Some(known) = self.completions.get(&key) {
+            return Ok(known.clone());
+        }
         for production in productions.iter().filter(|production| production.head == sketch.head) {
             let lists = self.argument_lists(&production.arguments, &sketch.arguments, size - 1)?;
             found.extend(lists.into_iter().map(|arguments| node(production, ty, arguments)));
         }
-        Ok(found.into())
+        Ok(self.completions.entry(key).or_insert(found.into()).clone())
     }
 
-    fn productions_of(&mut self, ty: &Type) -> Rc<[Production]> {
+    /// Every way to fill a hole of this type.
+    pub fn productions_of(&mut self, ty: &Type) -> Rc<[Production]> {
         self.productions.entry(ty.clone()).or_insert_with(|| self.grammar.productions(ty).into()).clone()
     }
 
@@ -164,8 +216,9 @@ impl<'a> Space<'a> {
             return Ok(if size == 0 { vec![Vec::new()] } else { Vec::new() });
         };
         let mut lists = Vec::new();
-        let least = if earlier.is_empty() { size.max(1) } else { 1 };
-        for last_size in least..=size.saturating_sub(earlier.len()) {
+        let smallest = |at: usize| sketches.get(at).map_or(1, |sketch| sketch.nodes().len());
+        let least = smallest(earlier.len()).max(if earlier.is_empty() { size } else { 0 });
+        for last_size in least..=size.saturating_sub((0..earlier.len()).map(smallest).sum()) {
             let beginnings = self.argument_lists(earlier, sketches, size - last_size)?;
             if beginnings.is_empty() {
                 continue;
@@ -184,11 +237,17 @@ impl<'a> Space<'a> {
         Ok(lists)
     }
 
-    fn admits(&self, production: &Production, ty: &Type, arguments: &[Arc<Term>]) -> bool {
+    fn admits(
+        &self,
+        head: &Head,
+        (reads_numbering, takes_reduction): (bool, bool),
+        ty: &Type,
+        arguments: &[Arc<Term>],
+    ) -> bool {
         let laws = Laws(self.grammar.scope());
         let reduces = || arguments.first().is_some_and(|first| laws.is_reduction(&first.head));
-        let is_barred = production.reads_numbering || production.takes_reduction && !reduces();
-        !(is_barred || self.prune && laws.is_redundant(&production.head, ty, arguments))
+        let is_barred = reads_numbering || takes_reduction && !reduces();
+        !(is_barred || self.prune && laws.is_redundant(head, ty, arguments))
     }
 }
 

@@ -1,15 +1,21 @@
 //! The candidates that have been tried, and which of them wins.
 
 use houdini_data::{Examples, Score};
+use houdini_lang::Head;
 
 use crate::{
     SearchError, Tried,
     candidate::{Candidate, Checkpoint},
+    rank::Tier,
     select::{EXACT, GOOD, Judge},
 };
 
 /// Against a program that is exact but for the rounding of its data, a small error is no tie.
 const ROUNDED: f64 = 100.0 * EXACT;
+/// A module is of use in a program that leaves less than this share of a constant's loss.
+const OF_USE: f64 = 0.9;
+/// What a unit of complexity is worth, in the logarithm of the loss, among programs that are yet to be fine-tuned.
+const PRICE_OF_COMPLEXITY: f64 = 0.1;
 
 pub(crate) struct Standings<'a> {
     judge: &'a Judge,
@@ -31,6 +37,10 @@ impl<'a> Standings<'a> {
                 self.failures.push((candidate.term.to_string(), failure.to_string()));
             }
             if candidate.best.is_some() {
+                // A probe of the same program makes way.
+                self.scored.retain(|it| {
+                    it.term != candidate.term || it.finished && it.tier != Tier::Frozen || it.loss() < candidate.loss()
+                });
                 self.scored.push(candidate);
             }
         }
@@ -50,6 +60,18 @@ impl<'a> Standings<'a> {
     /// The candidate with the lowest loss that was not built to fit the data.
     pub fn leader(&self) -> Option<&Candidate> {
         self.scored.iter().find(|candidate| !candidate.is_rule)
+    }
+
+    /// The candidates that make use of a library module, those that gain most for their complexity first.
+    pub fn reusers(&self) -> impl Iterator<Item = &Candidate> {
+        let reuses = |candidate: &&Candidate| {
+            let is_of_use = !candidate.is_rule && self.judge.unexplained(candidate.loss()) < OF_USE;
+            is_of_use && candidate.term.nodes().iter().any(|node| matches!(node.head, Head::Library(_)))
+        };
+        let merit = |candidate: &Candidate| candidate.loss().ln() + PRICE_OF_COMPLEXITY * candidate.complexity;
+        let mut reusers: Vec<&Candidate> = self.scored.iter().filter(reuses).collect();
+        reusers.sort_by(|a, b| merit(a).total_cmp(&merit(b)));
+        reusers.into_iter()
     }
 
     /// Whether the examples that were set aside are worth training on: if they hold whole sources, or much is left unexplained.

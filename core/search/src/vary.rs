@@ -4,7 +4,7 @@ use std::{collections::HashSet, sync::Arc};
 
 use houdini_lang::{COMPOSE, Head, OperatorKind, Term, Type};
 
-use crate::{Space, laws::Laws};
+use crate::{Plan, Space, laws::Laws};
 
 /// How much larger than what it replaces a new stage may be. An inserted stage replaces one node.
 const GROWTH: usize = 3;
@@ -26,6 +26,16 @@ pub(crate) fn with_other_families(space: &Space<'_>, term: &Arc<Term>) -> Vec<Ar
     }
     variations.retain(|variation| variation != term);
     variations
+}
+
+/// `term` with each of its library modules in turn replaced by a copy that goes on training.
+pub(crate) fn with_tuned_copies(term: &Term) -> Vec<Arc<Term>> {
+    let plan = Plan::from(term);
+    let tuned = |(path, node): (Vec<usize>, &Plan)| {
+        let Head::Library(name) = &node.head else { return None };
+        Some(plan.with(&path, Plan { head: Head::Tuned(name.clone()), fresh: true, ..node.clone() }).term())
+    };
+    plan.nodes().into_iter().filter_map(tuned).collect()
 }
 
 fn rewrite(term: &Term, new_head: &mut dyn FnMut(&Term) -> Option<Head>) -> Arc<Term> {

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use houdini_data::{Batch, Examples};
-use houdini_lang::ir::{Graph, Id, Op};
+use houdini_lang::ir::{Graph, Id, Init, Op, Weights};
 use houdini_search::{Budget, Failure, Job};
 use tch::{Device, Tensor};
 
@@ -69,17 +69,23 @@ impl<'a> Learner<'a> {
                 .for_each(|id| interpreter.fixed[id] = Some(parameter.shallow_clone()));
             parameters.push(parameter);
         }
-        if job.step == 0 && job.calibrated.is_empty() {
+        let fix = |interpreter: &mut Interpreter<'_>, measured: &Weights| {
+            for (name, array) in measured {
+                parameter_named(graph, name).into_iter().for_each(|id| interpreter.fix(id, array));
+            }
+        };
+        // A module that was handed down from another program keeps the scales that it was trained with.
+        fix(&mut interpreter, &job.calibrated);
+        let is_unmeasured = |(name, _, init)| init == Init::Calibrated && !job.calibrated.contains_key(name);
+        if job.step == 0 && graph.parameters().any(is_unmeasured) {
             let mut calibrator = Calibrator::new(graph, round);
             let pass = Pass { calibrate: Some(&mut |id, values| calibrator.visit(id, values)), ..Pass::default() };
             // Unlike `tch::no_grad`, the guard turns gradients on again after a panic too.
             let _no_grad = tch::no_grad_guard();
             let _output =
                 run_on(&interpreter, prefixes, &Batch::new(round.examples.data(), &job.sample(round.examples)), pass)?;
-            job.calibrated = calibrator.measured;
-        }
-        for (name, array) in &job.calibrated {
-            parameter_named(graph, name).into_iter().for_each(|id| interpreter.fix(id, array));
+            fix(&mut interpreter, &calibrator.measured);
+            job.calibrated.extend(calibrator.measured);
         }
         // Each part would pay for every round of a loop again, and a GPU wants all the work that it can get.
         let has_loops = graph.nodes().iter().any(|node| node.scope().is_some());

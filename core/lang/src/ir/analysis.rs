@@ -59,16 +59,9 @@ impl Graph {
 
     /// Whether the values of the items bear on its outputs, and not only how many there are.
     pub fn reads_items(&self) -> bool {
-        let mut carries = Vec::with_capacity(self.nodes().len());
-        for node in self.nodes() {
-            let operands = match node.op {
-                Op::Expand | Op::SegmentReduce(_) => &node.operands[..1],
-                _ => &node.operands[..],
-            };
-            let is_items = matches!(node.op, Op::Input { .. }) && node.form.kind == Kind::Float;
-            carries.push(is_items || operands.iter().any(|&operand| carries[operand]));
-        }
-        self.outputs().iter().any(|&output| carries[output])
+        let is_items = |id: Id| matches!(self[id].op, Op::Input { .. }) && self[id].form.kind == Kind::Float;
+        let reached = self.reached(is_items, |_| false);
+        self.outputs().iter().any(|&output| reached[output])
     }
 
     /// Which layer of the program's input a table is asked of, where 0 is the outermost.

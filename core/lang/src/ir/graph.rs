@@ -7,7 +7,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{Array, Form, Init, Kind, Op, verify};
+use super::{Array, Binary, Form, Init, Kind, Op, verify};
 
 const MAX_NODES: usize = 100_000;
 
@@ -158,14 +158,17 @@ impl Graph {
 
     /// The graph as it runs after training: parameters become constants, and dropout goes.
     pub fn freeze(&self, weights: &dyn Fn(&str) -> Option<Array>) -> Result<Self, IrError> {
-        self.transform(&mut |graph, op, operands| match op {
+        let frozen = self.transform(&mut |graph, op, operands| match op {
             Op::Dropout(_) => Ok(Some(operands.to_vec())),
+            // A fine-tuned weight is stored as one tensor.
+            Op::Binary(Binary::Add) => graph.folded(op, operands).transpose().map(|sum| sum.map(|id| vec![id])),
             Op::Parameter { name, shape, .. } => match weights(name) {
                 Some(array) if array.shape() == shape => Ok(Some(vec![graph.add(Op::Constant(array), &[])?])),
                 _ => Err(IrError(format!("there is no weight `{name}` of shape {shape:?}"))),
             },
             _ => Ok(None),
-        })
+        })?;
+        frozen.with_outputs(&frozen.outputs)
     }
 
     /// A copy in which `replace` may substitute other nodes for any op.

@@ -8,6 +8,7 @@
 
 mod analysis;
 mod array;
+mod dependence;
 mod encoder;
 mod form;
 mod graph;

@@ -22,6 +22,13 @@ impl Graph {
         simple.with_outputs(simple.outputs())
     }
 
+    /// Adds the result of an op as a constant, if it can be worked out now.
+    pub(super) fn folded(&mut self, op: &Op, operands: &[Id]) -> Option<Result<Id, IrError>> {
+        let constants: Vec<&Array> = operands.iter().filter_map(|&id| self.constant(id)).collect();
+        let array = evaluate(op, &constants, operands.len())?;
+        Some(self.add(Op::Constant(array), &[]))
+    }
+
     fn constant(&self, id: Id) -> Option<&Array> {
         if let Op::Constant(array) = &self[id].op { Some(array) } else { None }
     }
@@ -34,10 +41,8 @@ impl Graph {
 }
 
 fn simplify(graph: &mut Graph, op: &Op, operands: &[Id], is_sole_reader: bool) -> Result<Option<Id>, IrError> {
-    if let Some(array) =
-        evaluate(op, &operands.iter().filter_map(|&id| graph.constant(id)).collect::<Vec<_>>(), operands.len())
-    {
-        return graph.add(Op::Constant(array), &[]).map(Some);
+    if let Some(constant) = graph.folded(op, operands) {
+        return constant.map(Some);
     }
     let (x, scale, shift) = match (op, operands) {
         (Op::Binary(function), &[x, y]) => {

@@ -44,6 +44,8 @@ pub enum Head {
     Hole,
     /// `lib.NAME`, a frozen module.
     Library(String),
+    /// `~lib.NAME`, a copy of that module which goes on training.
+    Tuned(String),
     /// A combinator, a primitive or a fresh module.
     Operator(String, Option<Literal>),
     /// A function or a constant that is written out.
@@ -57,6 +59,11 @@ impl From<Formula> for Head {
 }
 
 impl Head {
+    /// The library module that it is, or is a copy of.
+    pub fn module(&self) -> Option<&String> {
+        if let Self::Library(name) | Self::Tuned(name) = self { Some(name) } else { None }
+    }
+
     /// Whether this joins two stages of a pipeline.
     pub fn is_pipe(&self) -> bool {
         matches!(self, Self::Operator(name, None) if name == COMPOSE)
@@ -108,6 +115,7 @@ impl fmt::Display for Expr {
         match &self.head {
             Head::Hole => f.write_str("?")?,
             Head::Library(name) => write!(f, "lib.{name}")?,
+            Head::Tuned(name) => write!(f, "~lib.{name}")?,
             Head::Formula(formula) => formula.fmt(f)?,
             Head::Operator(name, literal) => {
                 f.write_str(name)?;

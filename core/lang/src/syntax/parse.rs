@@ -139,11 +139,12 @@ fn call_arguments(input: &mut Input<'_>) -> ModalResult<(Option<Literal>, Vec<Ex
 }
 
 fn stage(input: &mut Input<'_>) -> ModalResult<Expr> {
-    let module = take_while(1.., |c: char| c.is_alphanumeric() || "_-.@".contains(c));
+    let name = || take_while(1.., |c: char| c.is_alphanumeric() || "_-.@".contains(c));
+    let module = || cut_err(name()).context(expected("a module's name")).map(String::from);
     let head = alt((
         "?".value(Head::Hole),
-        preceded("lib.", cut_err(module).context(expected("a module's name")))
-            .map(|name: &str| Head::Library(name.into())),
+        preceded("lib.", module()).map(Head::Library),
+        preceded("~lib.", module()).map(Head::Tuned),
         formula.map(Head::from),
         word.map(|name| Head::Operator(name.into(), None)),
         cut_err(fail).context(expected("a program, such as mlp, lib.NAME, map(..), {x -> x + 1} or ?")),

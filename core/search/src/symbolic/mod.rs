@@ -18,7 +18,7 @@ mod tree;
 mod write;
 
 pub(crate) use kit::Kit;
-pub(crate) use regression::explained;
+pub(crate) use regression::{agreement, coefficients, explained};
 pub(crate) use sample::{Leaf, Sample};
 pub(crate) use study::{Effort, Findings, study};
 pub(crate) use tidy::{roundings, tidied};

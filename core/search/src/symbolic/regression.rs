@@ -146,9 +146,27 @@ pub(super) fn select_forward(columns: &[&[f64]], targets: &[f64], most: usize) -
 
 /// The share of the targets' variance that up to `most` of the columns explain. NaN is a target that is missing.
 pub(crate) fn explained(columns: &[Vec<f64>], targets: &[f64], most: usize) -> f64 {
-    let known = |column: &[f64]| -> Vec<f64> {
-        column.iter().zip(targets).filter(|(_, target)| !target.is_nan()).map(|(value, _)| *value).collect()
-    };
-    let columns: Vec<Vec<f64>> = columns.iter().map(|column| known(column)).collect();
-    select_forward(&columns.iter().map(Vec::as_slice).collect::<Vec<_>>(), &known(targets), most).1
+    let columns: Vec<Vec<f64>> = columns.iter().map(|column| known(column, targets)).collect();
+    select_forward(&columns.iter().map(Vec::as_slice).collect::<Vec<_>>(), &known(targets, targets), most).1
+}
+
+/// The least-squares coefficient of each column, beside an intercept. NaN is a target that is missing.
+pub(crate) fn coefficients(columns: &[Vec<f64>], targets: &[f64]) -> Vec<f64> {
+    let (columns, targets): (Vec<_>, _) =
+        (columns.iter().map(|it| known(it, targets)).collect(), known(targets, targets));
+    let normal =
+        Normal::new(&columns.iter().map(Vec::as_slice).collect::<Vec<_>>(), &targets, &vec![1.0; targets.len()]);
+    normal.solve(&vec![None; columns.len() + 1])[..columns.len()].to_vec()
+}
+
+/// The share of the targets' variance that one column explains, once it is scaled and shifted.
+pub(crate) fn agreement(column: &[f64], targets: &[f64]) -> f64 {
+    let (column, targets) = (centred(&known(column, targets)), centred(&known(targets, targets)));
+    Some(dot(&column, &targets).powi(2) / dot(&column, &column) / dot(&targets, &targets))
+        .filter(|share| share.is_finite())
+        .unwrap_or(0.0)
+}
+
+fn known(column: &[f64], targets: &[f64]) -> Vec<f64> {
+    column.iter().zip(targets).filter(|(_, target)| !target.is_nan()).map(|(value, _)| *value).collect()
 }
