@@ -15,6 +15,10 @@ from PIL import Image
 
 ROOT = Path(__file__).resolve().parent.parent
 COUNTED_SIGN = 2
+# These come once for each of the two mice, and the rest once for the pair.
+OF_A_MOUSE = ["head_body_angle", "axis_ratio", "speed", "acceleration", "tangential_velocity", "social_angle"]
+MOUSE_FEATURES = [f"{name}_{mouse}" for name in OF_A_MOUSE for mouse in (1, 2)]
+MOUSE_FEATURES += ["angle_between", "facing_angle_1", "facing_angle_2", "box_overlap", "area_ratio", "nose_distance"]
 
 
 def task(out: Path, name: str, *lines: str) -> None:
@@ -27,7 +31,7 @@ def mice(data: Path, out: Path) -> None:
         frames = np.load(data / f"{split}_data.npy")
         clips, length, width = frames.shape
         places = np.stack(np.divmod(np.arange(clips * length), length), axis=1)
-        header = ",".join(["clip", "frame", *(f"f{column}" for column in range(width))])
+        header = ",".join(["clip", "frame", *MOUSE_FEATURES])
         rows = np.hstack([places, frames.reshape(-1, width)])
         np.savetxt(out / f"{split}_frames.csv", rows, fmt="%.7g", delimiter=",", header=header, comments="")
         labels = [np.load(data / f"{split}_{name}_labels.npy").ravel() for name in ["investigation", "mount"]]
@@ -36,7 +40,9 @@ def mice(data: Path, out: Path) -> None:
     files = '{{ items = "{0}_frames.csv", targets = "{0}_clips.csv" }}'
     for name in ["investigation", "mount"]:
         splits = [f"train = {files.format('val')}", f"test = {files.format('test')}"]
-        task(out, name, 'output = "bool"', *splits, "[columns]", 'order = "frame"', f'target = "{name}"')
+        lines = ['output = "bool"', *splits, "[columns]", 'order = "frame"', f'target = "{name}"']
+        task(out, name, *lines)
+        task(out, f"{name}_readable", *lines, "[settings]", *(f"{it} = false" for it in ["mlp", "lstm", "gru"]))
 
 
 def signs(data: Path, out: Path) -> None:
