@@ -247,10 +247,9 @@ impl<'a> Bank<'a> {
         self.work += 60;
         if depth == self.sample.depth {
             self.work += 50 + 2 * column.len() as u64;
-            let is_first = !self.scout.has_match;
-            if self.scout.see(id, cost, column) && is_first {
-                // A plainer rule for the same column may be close behind, even where the work was about to run out.
-                self.limit = self.work + self.work / 4 + 150_000_000;
+            if self.scout.see(id, cost, column) {
+                // A plainer rule for the same column may be close behind.
+                self.limit = self.limit.min(self.work + self.work / 4 + 150_000_000);
             }
         }
         let (share, layer) = (KEPT_NUMBERS / self.layers.len(), &mut self.layers[depth]);

@@ -138,6 +138,8 @@ fn harvest(bank: &Bank<'_>, fitter: &mut Fitter<'_>) -> (Vec<Fit>, Vec<Tree>) {
 /// The fits that each gain on the one before by more than their further size would by chance.
 fn front(mut fits: Vec<Fit>, targets: usize) -> Vec<Fit> {
     let floored = |fit: &Fit| fit.unexplained.max(EXACT);
+    // A minus sign adds nothing to a size, but a rule without one reads better.
+    fits.sort_by_key(|fit| fit.tree.nodes().len());
     fits.sort_by(|a, b| a.tree.size().cmp(&b.tree.size()).then(floored(a).total_cmp(&floored(b))));
     let mut front: Vec<Fit> = Vec::new();
     for fit in fits {
