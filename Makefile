@@ -17,7 +17,7 @@ endif
 TORCH_STAMP := $(NATIVE)/torch-$(TORCH_VERSION).fetched
 ORT_STAMP := $(NATIVE)/onnxruntime-$(ORT_VERSION).fetched
 
-.PHONY: build demo test lint native
+.PHONY: build demo test lint dist native
 
 build: native
 	cargo build --release --locked
@@ -32,6 +32,9 @@ lint: native
 	cargo fmt --all --check
 	cargo clippy --release --locked --all-targets -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --release --locked --no-deps --lib
+
+dist: build
+	scripts/dist.sh "$(or $(LIBTORCH),$(NATIVE)/torch)" "$(or $(ORT_DYLIB_PATH),$(NATIVE)/libonnxruntime)"
 
 native: $(if $(LIBTORCH),,$(TORCH_STAMP)) $(if $(ORT_DYLIB_PATH),,$(ORT_STAMP))
 

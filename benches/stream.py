@@ -22,8 +22,8 @@ def main(folder: Path) -> None:
         ]:
             run = houdini("learn", task, "--no-baseline", folder=folder)
             seconds.append(run.seconds)
-        # An earlier count of the same concept holds the right module too.
-        reused = {name.split(".")[0] for name in run.result["tasks"][0]["reused"]}
+        # An earlier count of the same concept holds the right module too. A formula, such as a threshold, is of no concept.
+        reused = {name.split(".")[0] for name in run.result["tasks"][0]["reused"] if ".formula" not in name}
         concepts[f"is_{pair}"], concepts[f"count_{pair}"] = pair, counted
         if {concepts[name] for name in reused} == {counted}:
             right += 1

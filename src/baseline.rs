@@ -9,14 +9,15 @@ use std::{
 };
 
 use houdini_data::{Constraints, Metrics, Task};
+use houdini_executor::Executor;
 use houdini_lang::{
     Atom, Choices, Language, Registry, Type,
     dense::{is_dense, is_image},
 };
 use houdini_library::Library;
-use houdini_search::{Observer, Options, Stop, Strategy};
+use houdini_search::{Observer, Options, Strategy};
 use houdini_torch::{Settings, Torch};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Error, Fitted, Houdini, Learned};
 
@@ -24,7 +25,7 @@ use crate::{Error, Fitted, Houdini, Learned};
 const TIME_SHARE: f64 = 0.2;
 
 /// A plain neural network, trained on a task's data just as a candidate is.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Baseline {
     /// The network, as a program.
     pub program: String,
@@ -38,7 +39,7 @@ pub struct Baseline {
 }
 
 /// A search repeated with each fold of the training examples as its test data.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CrossValidation {
     /// The mean of the folds' test metrics.
     pub mean: Metrics,
@@ -102,7 +103,8 @@ impl Houdini {
             ..options.clone()
         };
         // A small network can use only one core, and a search leaves one idle much of the time.
-        let is_aside = options.time.is_none() && self.torch.settings().jobs.get() > 1 && !network.contains("cnn");
+        let has_idle_core = self.executor.cluster.is_none() && self.executor.local.settings().jobs.get() > 1;
+        let is_aside = options.time.is_none() && has_idle_core && !network.contains("cnn");
         let (mut fitted, rival) = if is_aside {
             self.fit_both((task, options), (&plain_task, plain), observer)?
         } else {
@@ -118,7 +120,8 @@ impl Houdini {
         };
         let winner = &mut fitted.learned;
         match rival {
-            _ if winner.stop == Stop::Interrupted => {}
+            Err(fault @ Error::Cluster(_)) => return Err(fault),
+            _ if options.interrupt.load(Ordering::Relaxed) => {}
             Ok(Learned { program, validation, test, top, .. }) => {
                 if program != winner.program
                     && !does_better(winner.validation, validation)
@@ -141,10 +144,11 @@ impl Houdini {
         (other_task, other_options): (&Task, Options),
         observer: &Observer<'_>,
     ) -> Result<(Fitted, Result<Learned, Error>), Error> {
+        let torch = Torch::new(Settings { jobs: NonZeroUsize::MIN, ..self.executor.local.settings() })?;
         let mut other = Self {
             registry: self.registry.clone(),
             library: Library::open(self.library.directory())?,
-            torch: Torch::new(Settings { jobs: NonZeroUsize::MIN, ..self.torch.settings() })?,
+            executor: Executor { journal: self.executor.journal.clone(), ..Executor::new(torch) },
         };
         let other_options = Options { interrupt: Arc::default(), ..other_options };
         thread::scope(|scope| {

@@ -4,7 +4,7 @@ use std::{path::Path, sync::Arc, time::Instant};
 
 use houdini_card::Card;
 use houdini_data::{DataError, Examples, Expected, NdArray, Schema, Task};
-use houdini_lang::{Atom, Program, Scope, Type, check};
+use houdini_lang::{Atom, Program, Scope, Type, check, limits};
 use houdini_onnx::{Preparation, import};
 use houdini_read::{Reading, Source};
 use houdini_run::{Model, Runtime};
@@ -28,8 +28,10 @@ enum Kind {
 impl Teacher {
     /// Loads a model that houdini exported, or any with one input of vectors and an output of floats.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let (origin, file) =
-            (path.display().to_string(), std::fs::read(path).map_err(|error| DataError::at(path, error))?);
+        let (origin, file) = (
+            path.display().to_string(),
+            limits::read(path, limits::MODEL_BYTES).map_err(|error| DataError::at(path, error))?,
+        );
         if Card::read(&file).is_ok() {
             return Ok(Self(Kind::Exported(Model::from_bytes(&origin, &file, Runtime::Ort)?.into())));
         }
@@ -100,8 +102,8 @@ impl Houdini {
         let term = Arc::new(check(&program, Some(&task.ty()), &scope)?);
         let (train, validation) = (&splits.train, &splits.validation);
         let problem = Problem { scope, winners: &[], constraints: task.constraints, train, validation };
-        let outcome = distil(problem, term, options, &mut self.torch, observer)
-            .map_err(|error| Error::Search(name.into(), error.into()))?;
+        let outcome = distil(problem, term, options, &mut self.executor, observer);
+        let outcome = self.checked(name, outcome)?;
         self.fitted(task, outcome, splits, scope, options.seed, start)
     }
 

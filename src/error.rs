@@ -27,6 +27,12 @@ pub enum Error {
     /// The device cannot be used.
     #[error(transparent)]
     Device(#[from] houdini_torch::DeviceError),
+    /// A cluster cannot go on.
+    #[error(transparent)]
+    Cluster(#[from] houdini_executor::ClusterError),
+    /// A task failed, after others had been learned. The name is that of the last of those.
+    #[error("{0}\n  the tasks up to `{1}` are in the library")]
+    After(Box<Self>, String),
     /// An exported model did not run.
     #[error(transparent)]
     Run(#[from] houdini_run::RunError),

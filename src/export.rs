@@ -4,7 +4,7 @@ use std::path::Path;
 
 use houdini_card::Card;
 use houdini_data::{Arrays, DataError, Dataset, Examples, Expected, Metrics, NdArray, Predictions, Score};
-use houdini_lang::Module;
+use houdini_lang::{Module, limits};
 use houdini_library::write_atomically;
 use houdini_onnx::{Export, with_int8_weights};
 use houdini_read::{Trust, read_tasks};
@@ -134,7 +134,8 @@ impl Houdini {
             return Ok(None);
         }
         let exact = self
-            .torch
+            .executor
+            .local
             .predict_exactly(&program.graph, examples)
             .map_err(|failure| Error::Module(program.name.clone(), failure.0))?;
         let rounding =
@@ -171,9 +172,14 @@ impl Houdini {
         let (input, failed) =
             (&program.ty.inputs()[0], |cause: &str| Error::Module(program.name.clone(), cause.into()));
         let (examples, length) = match sizes {
-            FixedSizes::Like(examples, like) => return Ok(like.select(&vec![like.rows()[0]; *examples])),
+            FixedSizes::Like(examples, like) => (*examples, like.data().items_of(like.rows()[0] as usize).len()),
             FixedSizes::Lists { examples, length } => (*examples, if input.is_flat() { 1 } else { *length }),
         };
+        limits::tensor_size([examples, length, input.width()])
+            .ok_or_else(|| failed("those sizes are over the limit of 2^28 numbers"))?;
+        if let FixedSizes::Like(_, like) = sizes {
+            return Ok(like.select(&vec![like.rows()[0]; examples]));
+        }
         let needs_arrays =
             |name: &&str| self.registry.adt(name).is_none_or(|adt| adt.arrays.iter().any(|array| array.required));
         if input.layers().len() > 1 || input.layers().iter().any(needs_arrays) {
@@ -181,8 +187,7 @@ impl Houdini {
                 "a size does not say what a {input} is like; give an example with --fixed-like"
             )));
         }
-        let items = examples.checked_mul(length).filter(|items| items.saturating_mul(input.width()) <= 1 << 28);
-        let items = vec![1; items.ok_or_else(|| failed("those sizes are over the limit of 2^28 numbers"))?];
+        let items = vec![1; examples * length];
         let sample = Sample::new(input.payload(), &items, &self.registry, &mut ChaCha8Rng::seed_from_u64(0));
         let pool = sample.map_err(|cause| failed(&cause))?.read(None, &self.registry)?.data().pool().clone();
         let offsets = NdArray::vector((0..=examples).map(|example| (example * length) as i64).collect());

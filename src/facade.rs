@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use houdini_data::{DataError, Examples, Expected, Metrics, Predictions, Schema, Score, Task};
+use houdini_executor::{Cluster, Executor, Slurm};
 use houdini_lang::{Module, Registry, Type};
 use houdini_library::Library;
 use houdini_read::{Source, Trust, read_tasks};
@@ -15,13 +16,20 @@ use crate::Error;
 pub struct Houdini {
     pub(crate) registry: Registry,
     pub(crate) library: Library,
-    pub(crate) torch: Torch,
+    pub(crate) executor: Executor<Torch>,
 }
 
 impl Houdini {
     /// Opens the library in a folder, with every plugin that is linked in. Nothing is written until a task is learned.
     pub fn open(library: impl Into<PathBuf>, settings: Settings) -> Result<Self, Error> {
-        Ok(Self { registry: Registry::linked()?, library: Library::open(library)?, torch: Torch::new(settings)? })
+        let executor = Executor::new(Torch::new(settings)?);
+        Ok(Self { registry: Registry::linked()?, library: Library::open(library)?, executor })
+    }
+
+    /// Has candidates train on Slurm from now on. They are still scored here.
+    pub fn use_slurm(&mut self, slurm: Slurm) -> Result<(), Error> {
+        self.executor.cluster = Some(Cluster::new(slurm)?);
+        Ok(())
     }
 
     /// The plugins.
@@ -37,6 +45,11 @@ impl Houdini {
     /// The library.
     pub fn library(&self) -> &Library {
         &self.library
+    }
+
+    /// The library, to remove tasks from it or merge another into it.
+    pub fn library_mut(&mut self) -> &mut Library {
+        &mut self.library
     }
 
     /// Reads a task file and its data, and loads the plugins that it lists.
@@ -82,7 +95,7 @@ impl Houdini {
     /// A program's answers, from libtorch.
     pub fn predict(&mut self, program: &Module, examples: &Examples) -> Result<Predictions, Error> {
         examples.check_input(&program.ty)?;
-        let values = self.torch.predict(&[&program.graph], examples).remove(0);
+        let values = self.executor.predict(&[&program.graph], examples).remove(0);
         let values = values.map_err(|failure| Error::Module(program.name.clone(), failure.0))?;
         Ok(Predictions::new(program.ty.output(), values, examples))
     }

@@ -3,22 +3,23 @@
 use std::{sync::Arc, time::Instant};
 
 use houdini_data::{Feature, Metrics, Score, Splits, Task};
+use houdini_executor::Cluster;
 use houdini_lang::{
     Expr, FeatureNames, Head, Module, Scope, Term, Type,
     ir::{Graph, Weights},
     lower,
 };
 use houdini_library::{Contents, TaskRecord};
-use houdini_search::{Observer, Options, Outcome, Problem, Profile, Rules, Stop, Tried, Winner, search};
-use serde::Serialize;
+use houdini_search::{Observer, Options, Outcome, Problem, Profile, Rules, SearchError, Stop, Tried, Winner, search};
+use serde::{Deserialize, Serialize};
 
-use crate::{Baseline, Error, Houdini, baseline::does_better};
+use crate::{Baseline, CrossValidation, Error, Houdini, baseline::does_better, readable::sums};
 
 /// How many of the best programs a report lists.
 const TOP: usize = 3;
 
 /// The report on a task.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Learned {
     /// The task's name.
     pub name: String,
@@ -27,6 +28,8 @@ pub struct Learned {
     pub ty: Type,
     /// The winner.
     pub program: String,
+    /// Each of its new modules that is a weighted sum, written out to three digits.
+    pub sums: Vec<String>,
     /// The library modules that it uses.
     pub reused: Vec<String>,
     /// How many programs were scored.
@@ -46,6 +49,9 @@ pub struct Learned {
     /// A plain neural network on the same data, if one was trained.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub baseline: Option<Baseline>,
+    /// How the search did on folds of the training data, if that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cross_validation: Option<CrossValidation>,
     /// What the user should know: how the data was read, and whether the winner is worth having.
     pub notes: Vec<String>,
     /// The share of validation positions whose item is also trained on.
@@ -81,15 +87,6 @@ pub struct Fitted {
 }
 
 impl Houdini {
-    /// Searches for a program, sets a plain network beside it, and adds it to the library.
-    ///
-    /// Nothing is written unless the search succeeds. To skip the network, call [`fit`](Self::fit) and [`keep`](Self::keep).
-    pub fn learn(&mut self, task: &Task, options: &Options, observer: &Observer<'_>) -> Result<Learned, Error> {
-        self.library.check_writable()?;
-        let fitted = self.fit_beside_baseline(task, options, observer)?;
-        self.keep(fitted)
-    }
-
     /// Adds a winner to the library.
     pub fn keep(&mut self, fitted: Fitted) -> Result<Learned, Error> {
         self.library.add(fitted.record, &fitted.contents)?;
@@ -108,9 +105,15 @@ impl Houdini {
         let scope = Scope { registry: &registry, modules: &modules, names: &names };
         let (Splits { train, validation, .. }, constraints) = (&splits, task.constraints);
         let problem = Problem { scope, winners: &winners, constraints, train, validation };
-        let outcome = search(problem, options, &mut self.torch, observer)
-            .map_err(|error| Error::Search(task.name().into(), error.into()))?;
+        let outcome = search(problem, options, &mut self.executor, observer);
+        let outcome = self.checked(task.name(), outcome)?;
         self.fitted(task, outcome, splits, scope, options.seed, start)
+    }
+
+    /// A search's outcome, unless the search failed or its cluster did.
+    pub(crate) fn checked(&self, name: &str, outcome: Result<Outcome, SearchError>) -> Result<Outcome, Error> {
+        self.executor.cluster.iter().try_for_each(Cluster::check)?;
+        outcome.map_err(|error| Error::Search(name.into(), error.into()))
     }
 
     /// What the tasks that owe nothing to the task `learning` leave for its search.
@@ -147,6 +150,7 @@ impl Houdini {
             name: task.name().into(),
             ty: program.ty.clone(),
             program: outcome.term.to_string(),
+            sums: sums(&outcome.term, &outcome.lowered, &outcome.weights, scope.names),
             reused: outcome.term.reused(),
             candidates: outcome.ranking.len(),
             trained: outcome.trained,
@@ -155,6 +159,7 @@ impl Houdini {
             constant: outcome.constant,
             constant_test,
             baseline: None,
+            cross_validation: None,
             notes: task
                 .notes
                 .iter()

@@ -57,7 +57,7 @@ fn a_learned_program_is_scored_listed_exported_and_run() {
         ["count.onnx tasks/long.npz", "count.onnx tasks/long.npz --runtime ort", "count tasks/long.npz --runtime tract"]
     {
         project.text(&format!("predict {line} --out answers.npy"));
-        let found = NdArray::read_npy(fs::File::open(project.path("answers.npy")).unwrap()).unwrap();
+        let found = NdArray::read(&project.path("answers.npy")).unwrap();
         assert_close(&found.floats("answers").unwrap(), &expected, line);
     }
 }

@@ -15,9 +15,8 @@ fn npy(descr: &str, fortran: bool, shape: &str, data: &[u8]) -> std::io::Result<
         "{{'descr': '{descr}', 'fortran_order': {}, 'shape': {shape}, }}\n",
         if fortran { "True" } else { "False" }
     );
-    NdArray::read_npy(
-        &[b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()[..],
-    )
+    let file = [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat();
+    NdArray::read_npy(&file[..], file.len() as u64)
 }
 
 #[test]

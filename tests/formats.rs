@@ -32,7 +32,7 @@ fn assert_recorded(fixture: &str, modules: usize, inputs: &[&str]) -> Houdini {
     for input in inputs {
         let (name, _) = input.split_once('.').unwrap();
         let file = |extension| folder.join(name).with_extension(extension);
-        let recorded = NdArray::read_npy(std::fs::File::open(file("npy")).unwrap()).unwrap().floats(name).unwrap();
+        let recorded = NdArray::read(&file("npy")).unwrap().floats(name).unwrap();
         let program = houdini.program(name).unwrap();
         let examples = houdini.read_data(name, folder.join(input), false).unwrap();
         assert_close(&houdini.predict(&program, &examples).unwrap().values, &recorded, name);

@@ -274,3 +274,13 @@ fn constraints_that_make_no_sense_are_refused_with_the_file() {
         project.assert_refuses("learn task.toml", &["task.toml", cause]);
     }
 }
+
+#[test]
+fn a_dense_layer_is_printed_with_the_names_and_units_of_the_features() {
+    let (project, values) = (Project::new(), numbers(600, &mut random(0)));
+    let row = |pair: &[f32]| format!("{},{},{}\n", 100.0 * pair[0], pair[1], 7.0 - 25.0 * pair[0] + 3.0 * pair[1]);
+    project.write("rows.csv", format!("height,speed,y\n{}", values.chunks(2).map(row).collect::<String>()));
+    project.write("task.toml", "name = \"t\"\ntrain = \"rows.csv\"\ncolumns.target = \"y\"");
+    let printed = project.text("learn task.toml --sketch linear --no-baseline");
+    assert_mentions(printed, &["where linear = -0.25 * height + 3 * speed + 7\n"]);
+}

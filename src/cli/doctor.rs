@@ -39,12 +39,13 @@ fn library(global: &Global) -> anyhow::Result<String> {
     let houdini = global.open()?;
     let library = houdini.library();
     library.check_writable()?;
-    Ok(format!(
-        "{}: {} task(s), {} module(s), all intact",
-        library.directory().display(),
-        library.tasks().count(),
-        library.modules()?.len()
-    ))
+    let folder = library.directory().display();
+    if library.history().is_empty() {
+        return Ok(format!("{folder}: empty, and can be written"));
+    }
+    let audit = library.verify()?;
+    ensure!(audit.damage.is_empty(), "{}", audit.damage.join("; "));
+    Ok(format!("{folder}: {} task(s), {} module(s), all intact", audit.tasks, audit.modules))
 }
 
 pub fn run(global: &Global) -> anyhow::Result<()> {

@@ -1,11 +1,10 @@
 //! `demo`, `reproduce` and `download`.
 
-use std::{path::PathBuf, time::Instant};
+use std::{path::PathBuf, sync::atomic::Ordering, time::Instant};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use clap::Args;
 use houdini::{
-    Settings,
     experiments::{Method, Plan, Reproduced, demo, reproduce, table1},
     paper::{Sizes, Source, download},
 };
@@ -14,9 +13,9 @@ use serde_json::json;
 
 use super::{
     Global,
-    learn::Search,
     print::{self, table},
     progress::Progress,
+    search::Search,
 };
 
 #[derive(Args)]
@@ -29,8 +28,7 @@ pub struct Demo {
 impl Demo {
     pub fn run(self, global: &Global) -> anyhow::Result<()> {
         eprintln!("using a built-in sample of MNIST ({})", Source::Mnist.credit());
-        let demo = global
-            .with_scratch(Settings::default(), |houdini| demo(houdini, self.out.as_deref(), &Progress::new(false)))?;
+        let demo = global.with_scratch(|houdini| demo(houdini, self.out.as_deref(), &Progress::new(false)))?;
         global.print(&demo, || {
             let rows = demo.long_lists.iter().map(|list| {
                 [
@@ -83,7 +81,7 @@ impl Reproduce {
     pub fn run(self, global: &Global) -> anyhow::Result<()> {
         let start = Instant::now();
         let Ok(sequence) = self.experiment.parse() else {
-            let rows = global.with_scratch(Settings::default(), |houdini| table1(houdini.registry()))?;
+            let rows = global.with_scratch(|houdini| table1(houdini.registry()))?;
             let cells = rows.iter().map(|row| {
                 [row.task as u128, row.size as u128, row.untyped, row.typed, row.tried as u128]
                     .map(|count| count.to_string())
@@ -102,9 +100,11 @@ impl Reproduce {
             Plan { sequence, data: self.data, sizes: Sizes::PAPER, baselines, fractions, distils: self.distil },
             self.search.options()?,
         );
-        let tasks = global.with_scratch(self.search.settings(), |houdini| {
-            reproduce(houdini, &plan, &options, &self.search.progress())
-        })?;
+        let scratch = tempfile::tempdir()?;
+        let mut houdini = self.search.open(global, scratch.path())?;
+        self.search.catch_interrupts(options.interrupt.clone())?;
+        let tasks = reproduce(&mut houdini, &plan, &options, &self.search.progress())?;
+        ensure!(!options.interrupt.load(Ordering::Relaxed), "interrupted");
         let seconds = start.elapsed().as_secs_f64();
         global.print(&json!({"seconds": seconds, "tasks": tasks}), || {
             tasks.iter().map(describe).collect::<String>() + &format!("{sequence} took {seconds:.1} s")

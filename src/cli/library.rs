@@ -2,8 +2,14 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
+use anyhow::ensure;
 use clap::{Args, Subcommand};
-use houdini::{Pattern, data::Metrics, library::TaskRecord, onnx::Preparation};
+use houdini::{
+    Pattern,
+    data::Metrics,
+    library::{Merged, TaskRecord},
+    onnx::Preparation,
+};
 use serde_json::json;
 
 use super::{Global, print::table};
@@ -21,6 +27,25 @@ pub enum Library {
     Abstractions,
     /// Add a pretrained ONNX encoder, from images or vectors to vectors, as a frozen module
     Import(Import),
+    /// Check the hash of every file, and each module's code and type
+    Verify,
+    /// Delete tasks that no other program uses
+    Remove {
+        /// The tasks, each as NAME or NAME@1
+        #[arg(required = true, value_name = "NAME")]
+        names: Vec<String>,
+        /// Delete every version of a name that was learned again
+        #[arg(long)]
+        all_versions: bool,
+    },
+    /// Add the tasks of another library. A different task of the same name becomes NAME_2
+    Merge {
+        /// The other library's folder. It is only read
+        #[arg(value_name = "DIR")]
+        other: PathBuf,
+    },
+    /// Delete files that no task needs, and the saved progress of searches that were stopped
+    Clean,
 }
 
 #[derive(Args)]
@@ -65,9 +90,25 @@ impl Import {
 
 impl Library {
     pub fn run(self, global: &Global) -> anyhow::Result<()> {
-        let houdini = global.open()?;
-        let library = houdini.library();
+        let mut houdini = global.open()?;
+        let library = houdini.library_mut();
         match self {
+            Self::Verify => verify(library, global),
+            Self::Remove { names, all_versions } => {
+                let removed = library.remove(&names, all_versions)?;
+                global.print(&json!({"removed": removed}), || format!("removed {}", removed.join(", ")))
+            }
+            Self::Merge { other } => {
+                let merged = library.merge(&houdini::library::Library::open(other)?)?;
+                let row =
+                    |it: &Merged| [it.from.clone(), it.to.clone(), if it.is_new { "added" } else { "was here" }.into()];
+                global.print(&merged, || table(["there", "here", ""], merged.iter().map(row)))
+            }
+            Self::Clean => {
+                let deleted = library.clean()?;
+                global
+                    .print(&json!({"deleted": deleted}), || format!("deleted {} file(s) and folder(s)", deleted.len()))
+            }
             Self::Import(import) => import.run(global),
             Self::List => global.print(&library.history(), || list(library)),
             Self::Abstractions => {
@@ -83,21 +124,39 @@ impl Library {
     }
 }
 
+fn verify(library: &houdini::library::Library, global: &Global) -> anyhow::Result<()> {
+    let (audit, folder) = (library.verify()?, library.directory().display());
+    let text = || {
+        let mut lines = vec![format!("{folder}: {} task(s) and {} module(s), all intact", audit.tasks, audit.modules)];
+        let stopped = |search: &PathBuf| format!("  {} has a search that has not ended", search.display());
+        lines.extend(audit.unfinished_searches.iter().map(stopped));
+        let unused = audit.unused.len();
+        lines.extend(
+            (unused > 0).then(|| format!("  {unused} file(s) are unused; `houdini library clean` deletes them")),
+        );
+        lines.join("\n")
+    };
+    if global.json || audit.damage.is_empty() {
+        global.print(&audit, text)?;
+    }
+    ensure!(
+        audit.damage.is_empty(),
+        "{folder} is damaged\n  {}\n  merging a copy of the library repairs its files; or remove those tasks",
+        audit.damage.join("\n  ")
+    );
+    Ok(())
+}
+
 fn list(library: &houdini::library::Library) -> String {
     if library.history().is_empty() {
         let state = if library.directory().exists() { "is empty" } else { "does not exist yet" };
         return format!("the library {} {state}", library.directory().display());
     }
     let row = |task: &TaskRecord| {
-        let name = if library.tasks().any(|newest| newest == task) {
-            task.name.clone()
-        } else {
-            format!("{}@{}", task.name, task.version)
-        };
         let score = ["rmse", "error"]
             .into_iter()
             .find_map(|name| task.validation.get(name).map(|value| format!("{name} {}", Metrics::figure(*value))));
-        [name, task.modules[0].ty.to_string(), score.unwrap_or_default(), task.program.clone()]
+        [library.name_of(task), task.modules[0].ty.to_string(), score.unwrap_or_default(), task.program.clone()]
     };
     table(["name", "type", "validation", "program"], library.history().iter().map(row))
 }

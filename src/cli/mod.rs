@@ -1,5 +1,6 @@
 //! The commands. Each reads its arguments, calls the public API, and prints.
 
+mod cluster;
 mod distil;
 mod doctor;
 mod experiments;
@@ -11,6 +12,7 @@ mod models;
 mod plugins;
 mod print;
 mod progress;
+mod search;
 mod tasks;
 
 use std::{
@@ -20,6 +22,8 @@ use std::{
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use houdini::{Houdini, Settings};
+
+const LIBRARY: &str = "houdini-library";
 
 /// Finds small, readable programs over neural modules, keeps what they learn, and exports them to ONNX
 #[derive(Parser)]
@@ -63,7 +67,7 @@ enum Command {
     Predict(models::Predict),
     /// Write a learned program as an ONNX file
     Export(export::Export),
-    /// Look at what has been learned, or add a pretrained encoder
+    /// Look at, verify, prune or merge what has been learned, or add a pretrained encoder
     #[command(subcommand)]
     Library(library::Library),
     /// Infer a program's type
@@ -78,6 +82,9 @@ enum Command {
     Reproduce(experiments::Reproduce),
     /// Fetch one of the paper's data sets from its publisher
     Download(experiments::Download),
+    /// Train what a search on Slurm asks for. The search starts these itself
+    #[command(hide = true)]
+    Worker(cluster::Worker),
     /// Print a script that completes commands in a shell
     Completions {
         /// The shell
@@ -104,6 +111,7 @@ impl Cli {
             Command::Doctor => doctor::run(global),
             Command::Reproduce(command) => command.run(global),
             Command::Download(command) => command.run(global),
+            Command::Worker(command) => command.run(),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "houdini", &mut script);
@@ -115,11 +123,7 @@ impl Cli {
 
 impl Global {
     fn open(&self) -> Result<Houdini, houdini::Error> {
-        self.open_with(Settings::default())
-    }
-
-    fn open_with(&self, settings: Settings) -> Result<Houdini, houdini::Error> {
-        self.open_or("houdini-library".as_ref(), settings)
+        self.open_or(LIBRARY.as_ref(), Settings::default())
     }
 
     fn open_or(&self, library: &Path, settings: Settings) -> Result<Houdini, houdini::Error> {
@@ -131,13 +135,9 @@ impl Global {
     }
 
     /// Runs `work` on the named library, or else on an empty one that is then removed.
-    fn with_scratch<T>(
-        &self,
-        settings: Settings,
-        work: impl FnOnce(&mut Houdini) -> Result<T, houdini::Error>,
-    ) -> anyhow::Result<T> {
+    fn with_scratch<T>(&self, work: impl FnOnce(&mut Houdini) -> Result<T, houdini::Error>) -> anyhow::Result<T> {
         let scratch = tempfile::tempdir()?;
-        Ok(work(&mut self.open_or(scratch.path(), settings)?)?)
+        Ok(work(&mut self.open_or(scratch.path(), Settings::default())?)?)
     }
 
     /// Prints a result as JSON, or else as `text`.

@@ -14,7 +14,8 @@ pub fn learned(task: &Learned) -> String {
     let scores = |validation: Metrics, test: Option<Metrics>| {
         format!("validation {validation}{}", test.map(|test| format!("; test {test}")).unwrap_or_default())
     };
-    let mut text = format!("{} = {}\n  {}\n", task.name, task.program, scores(task.validation, task.test));
+    let sums: String = task.sums.iter().map(|sum| format!("  where {sum}\n")).collect();
+    let mut text = format!("{} = {}\n{sums}  {}\n", task.name, task.program, scores(task.validation, task.test));
     if let Some(network) = task.baseline.as_ref().filter(|network| network.program != task.program) {
         let cut = if network.finished { "" } else { ", cut short" };
         text +=

@@ -43,7 +43,8 @@ impl Watcher for Progress {
                 self.bar.set_position(0);
                 self.bar.set_prefix(format!("training {candidates};"));
             }
-            Event::Step => self.bar.inc(1),
+            Event::Steps(steps) => self.bar.inc(steps as u64),
+            Event::Notice(notice) => self.say(&format!("note: {notice}")),
             Event::Scored { program, steps, validation } => {
                 if self.verbose {
                     self.say(&format!(

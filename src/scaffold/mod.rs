@@ -12,8 +12,6 @@ use crate::{
     lang::{Adt, Registry},
 };
 
-/// A plugin must be built with the language crate that this houdini was.
-const LANG: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/core/lang");
 /// What stands for the plugin's name in the templates.
 const NAME: &str = "plugin_name";
 
@@ -41,7 +39,7 @@ pub fn new_plugin(folder: &Path, kind: PluginKind) -> Result<PathBuf, Error> {
         PluginKind::Module => include_str!("module.rs"),
         PluginKind::Primitive => include_str!("primitive.rs"),
     };
-    let lang = serde_json::to_string(LANG).expect("a string is plain data");
+    let lang = serde_json::to_string(&language_crate().to_string_lossy()).expect("a string is plain data");
     let files = [
         ("Cargo.toml", include_str!("manifest.toml").replace(NAME, &name).replace("\"LANG\"", &lang)),
         ("src/lib.rs", source.replace(NAME, &name)),
@@ -56,4 +54,10 @@ pub fn new_plugin(folder: &Path, kind: PluginKind) -> Result<PathBuf, Error> {
     };
     write().map_err(|error| DataError::at(folder, error))?;
     Ok(folder.join(format!("target/release/{DLL_PREFIX}houdini_{name}{DLL_SUFFIX}")))
+}
+
+/// A plugin must be built with the language crate that this houdini was. An archive has a copy.
+fn language_crate() -> PathBuf {
+    let bundled = || Some(std::env::current_exe().ok()?.parent()?.with_file_name("share/houdini-lang"));
+    bundled().filter(|path| path.exists()).unwrap_or_else(|| concat!(env!("CARGO_MANIFEST_DIR"), "/core/lang").into())
 }

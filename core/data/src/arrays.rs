@@ -2,17 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 /// The values of an array, in row-major order.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Numbers {
     /// Truth values.
     Bools(Vec<bool>),
     /// Bytes, as images usually come.
-    Bytes(Vec<u8>),
+    Bytes(#[serde(with = "crate::packed")] Vec<u8>),
     /// Any other whole numbers.
     Integers(Vec<i64>),
     /// Floating-point numbers.
-    Floats(Vec<f32>),
+    Floats(#[serde(with = "crate::packed")] Vec<f32>),
 }
 
 macro_rules! numbers_from {
@@ -28,7 +30,7 @@ macro_rules! numbers_from {
 numbers_from!(bool => Bools, u8 => Bytes, i64 => Integers, f32 => Floats);
 
 /// An array of any shape.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NdArray {
     pub(crate) shape: Vec<usize>,
     pub(crate) numbers: Numbers,

@@ -3,6 +3,7 @@
 use std::{ops::Range, path::Path, sync::Arc};
 
 use houdini_lang::{Adt, Grouping, Registry, Type};
+use serde::{Deserialize, Serialize};
 
 use crate::{
     Arrays, DataError, NdArray, Pool, Targets,
@@ -47,15 +48,20 @@ pub struct Names {
 }
 
 /// Examples of one type, perhaps with targets. Everything in it has been checked.
-#[derive(Clone, Debug)]
+///
+/// Its serialised form has what training reads, for other processes of the same build. That is not checked again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Dataset {
+    #[serde(skip)]
     pub(crate) origin: String,
     pub(crate) pool: Arc<Pool>,
     pub(crate) index: Vec<u32>,
     /// Outermost first.
     pub(crate) layers: Vec<Layer>,
     pub(crate) targets: Option<Targets>,
+    #[serde(skip)]
     pub(crate) names: Arc<Names>,
+    #[serde(skip)]
     pub(crate) notes: Vec<String>,
 }
 

@@ -32,6 +32,11 @@ impl Examples {
         &self.data
     }
 
+    /// That data set, as it is shared between selections.
+    pub fn shared_data(&self) -> &Arc<Dataset> {
+        &self.data
+    }
+
     /// Their numbers in that data set.
     pub fn rows(&self) -> &[u32] {
         &self.rows

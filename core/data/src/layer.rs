@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use houdini_lang::{Adt, ArrayRole, ArraySpec, Example, Grouping, Type, View};
+use serde::{Deserialize, Serialize};
 
 use crate::{Arrays, share::Share};
 
@@ -12,7 +13,7 @@ pub(crate) const PREFIXES: [&str; 2] = ["", "outer_"];
 pub(crate) const EDGE_FEATURES: &str = "edge_features";
 
 /// A view of every structure. Members count from the start of their structure.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct StoredView {
     pub name: String,
     pub grouping: Grouping,
@@ -23,7 +24,7 @@ pub(crate) struct StoredView {
     pub links: Vec<u32>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Layer {
     adt: String,
     /// Whether the order of its elements means nothing.

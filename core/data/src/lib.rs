@@ -14,6 +14,7 @@ mod join;
 mod layer;
 mod metrics;
 mod npy;
+pub mod packed;
 mod pool;
 mod predictions;
 mod schema;

@@ -6,33 +6,75 @@ use std::{
     path::Path,
 };
 
-use npyz::{DType, NpyFile, Order, TypeChar, WriterBuilder};
+use houdini_lang::limits::{self, DATA_BYTES, NESTING, VALUES};
+use npyz::{DType, NpyFile, NpyHeader, Order, TypeChar, WriterBuilder};
 
 use crate::{Arrays, DataError, NdArray, Numbers};
 
-/// Positions are 32-bit, and no array needs to be longer.
-const MAX_VALUES: u64 = u32::MAX as u64;
+/// NumPy itself refuses a longer header.
+const HEADER_BYTES: usize = 10_000;
+/// The header's parser takes twice as long for each bracket. A numeric array's header has two.
+const HEADER_BRACKETS: usize = 8;
 
 fn convert<T: npyz::Deserialize, U>(file: NpyFile<impl Read>, change: fn(T) -> U) -> io::Result<Numbers>
 where
     Numbers: From<Vec<U>>,
 {
-    let values = file.data::<T>().map_err(io::Error::other)?;
-    Ok(values.map(|value| value.map(change)).collect::<io::Result<Vec<U>>>()?.into())
+    let mut values = Vec::new();
+    values.try_reserve_exact(file.len() as usize).map_err(|_| io::Error::other("it does not fit in memory"))?;
+    for value in file.data::<T>().map_err(io::Error::other)? {
+        values.push(change(value?));
+    }
+    Ok(values.into())
+}
+
+fn not_numeric(what: &str) -> io::Error {
+    io::Error::other(format!("its type {what} is not numeric; save ragged lists as `items` and `offsets`"))
+}
+
+/// The header of a file of `bytes`, once it is known to promise no more than the limits allow and the file holds.
+fn read_header(reader: &mut impl Read, bytes: u64) -> io::Result<NpyHeader> {
+    let mut start = vec![0; 12];
+    reader.read_exact(&mut start)?;
+    let length = match start[..] {
+        [0x93, b'N', b'U', b'M', b'P', b'Y', 1, _, a, b, ..] => 10 + usize::from(u16::from_le_bytes([a, b])),
+        [0x93, b'N', b'U', b'M', b'P', b'Y', _, _, a, b, c, d] => 12 + u32::from_le_bytes([a, b, c, d]) as usize,
+        _ => return Err(io::Error::other("this is not an .npy file")),
+    };
+    if length > HEADER_BYTES {
+        return Err(io::Error::other(format!("its header is over the limit of {HEADER_BYTES} bytes")));
+    }
+    reader.take(length.saturating_sub(start.len()) as u64).read_to_end(&mut start)?;
+    let text = &start[10..];
+    if text.iter().filter(|byte| b"([{".contains(byte)).count() > HEADER_BRACKETS {
+        return Err(not_numeric("of records"));
+    }
+    let header = NpyHeader::from_reader(&start[..])?;
+    let count = header.shape().iter().try_fold(1u64, |count, &size| count.checked_mul(size.max(1)));
+    if count.is_none_or(|count| count > VALUES) || header.shape().len() > NESTING {
+        let shape = header.shape();
+        return Err(io::Error::other(format!(
+            "its shape {shape:?} is over the limit of {VALUES} values or {NESTING} axes"
+        )));
+    }
+    let needed = header.len().saturating_mul(header.dtype().num_bytes().unwrap_or(0) as u64);
+    if needed > bytes.saturating_sub(length as u64) {
+        return Err(io::Error::other(format!("it is cut short: its shape {:?} needs {needed} bytes", header.shape())));
+    }
+    Ok(header)
 }
 
 impl NdArray {
-    /// Reads the contents of an `.npy` file, of any numeric type, byte order and axis order.
-    pub fn read_npy(reader: impl Read) -> io::Result<Self> {
+    /// Reads an `.npy` file.
+    pub fn read(path: &Path) -> io::Result<Self> {
+        let file = limits::open(path, DATA_BYTES)?;
+        Self::read_npy(&file, file.metadata()?.len())
+    }
+
+    /// Reads the contents of an `.npy` file of so many bytes, of any numeric type, byte order and axis order.
+    pub fn read_npy(reader: impl Read, bytes: u64) -> io::Result<Self> {
         let mut reader = BufReader::with_capacity(1 << 16, reader);
-        let header = npyz::NpyHeader::from_reader(&mut reader)?;
-        let count = header.shape().iter().try_fold(1u64, |count, &size| count.checked_mul(size.max(1)));
-        if count.is_none_or(|count| count > MAX_VALUES) {
-            return Err(io::Error::other(format!(
-                "its shape {:?} is over the limit of {MAX_VALUES} values",
-                header.shape()
-            )));
-        }
+        let header = read_header(&mut reader, bytes)?;
         let mut shape: Vec<usize> = header.shape().iter().map(|&size| size as usize).collect();
         let (order, dtype) = (header.order(), header.dtype());
         let file = NpyFile::with_header(header, reader);
@@ -50,10 +92,7 @@ impl NdArray {
             Some((TypeChar::Float, 2)) => convert(file, half::f16::to_f32),
             Some((TypeChar::Float, 4)) => convert(file, |value: f32| value),
             Some((TypeChar::Float, 8)) => convert(file, |value: f64| value as f32),
-            _ => Err(io::Error::other(format!(
-                "its type {} is not numeric; save ragged lists as `items` and `offsets`",
-                dtype.descr()
-            ))),
+            _ => Err(not_numeric(&dtype.descr())),
         }?;
         if order == Order::C {
             return Ok(Self { shape, numbers });
@@ -86,7 +125,7 @@ impl NdArray {
 impl Arrays {
     /// Reads an `.npz` file.
     pub fn read(path: &Path) -> Result<Self, DataError> {
-        let file = File::open(path).map_err(|error| DataError::at(path, error))?;
+        let file = limits::open(path, DATA_BYTES).map_err(|error| DataError::at(path, error))?;
         Self::read_npz(BufReader::new(file)).map_err(|cause| DataError::at(path, cause))
     }
 
@@ -94,13 +133,21 @@ impl Arrays {
     pub fn read_npz(reader: impl Read + Seek) -> Result<Self, String> {
         let damaged = |error| format!("this is not a whole .npz file, as numpy.savez writes it ({error})");
         let mut archive = zip::ZipArchive::new(reader).map_err(damaged)?;
-        let mut arrays = Self::default();
+        let (mut arrays, mut unpacked) = (Self::default(), 0u64);
         for position in 0..archive.len() {
-            let mut entry = archive.by_index(position).map_err(damaged)?;
+            unpacked = unpacked.saturating_add(archive.by_index_raw(position).map_err(damaged)?.size());
+        }
+        limits::check_bytes("it unpacks to", unpacked, DATA_BYTES).map_err(|error| error.to_string())?;
+        for position in 0..archive.len() {
+            let entry = archive.by_index(position).map_err(damaged)?;
             let name = String::from_utf8_lossy(entry.name_raw()).trim_end_matches(".npy").to_lowercase();
-            // The checksum is compared only once an entry has been read to its end.
-            let array =
-                NdArray::read_npy(&mut entry).and_then(|array| io::copy(&mut entry, &mut io::sink()).map(|_| array));
+            // The checksum is compared only once an entry has been read to its end. One that runs on is not read further.
+            let bytes = entry.size();
+            let mut entry = entry.take(bytes + 1);
+            let array = NdArray::read_npy(&mut entry, bytes).and_then(|array| {
+                io::copy(&mut entry, &mut io::sink())?;
+                if entry.limit() == 0 { Err(io::Error::other("it is longer than the archive says")) } else { Ok(array) }
+            });
             if arrays
                 .by_name
                 .insert(name.clone(), array.map_err(|error| format!("`{name}` cannot be read: {error}")))

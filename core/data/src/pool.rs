@@ -1,13 +1,14 @@
 //! The distinct items that examples are made of.
 
 use houdini_lang::{Atom, Type};
+use serde::{Deserialize, Serialize};
 
 use crate::{Arrays, NdArray, Numbers};
 
 const MAX_CHANNELS: usize = 4;
 
 /// Items of one type: a tensor, or a tuple of them. Bytes stay bytes until they are batched.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Pool {
     ty: Type,
     fields: Vec<NdArray>,

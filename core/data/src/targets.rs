@@ -3,13 +3,14 @@
 use std::{collections::BTreeSet, ops::Range};
 
 use houdini_lang::{Atom, Type};
+use serde::{Deserialize, Serialize};
 
 use crate::{NdArray, Numbers};
 
 const MAX_CLASSES: usize = 65_536;
 
 /// The targets of a data set: a row for each example, or for each element.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Targets {
     ty: Type,
     /// A class is stored as its number, and a missing target as NaN.

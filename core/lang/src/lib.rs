@@ -22,6 +22,7 @@ mod check;
 mod inline;
 pub mod ir;
 mod kit;
+pub mod limits;
 mod lower;
 mod module;
 mod plugin;

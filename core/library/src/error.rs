@@ -26,6 +26,14 @@ pub enum LibraryError {
         /// The tasks that it has.
         known: Vec<String>,
     },
+    /// Other programs use a task that was to be removed.
+    #[error("`{name}` is used by [{}]; remove those with it, or keep it", users.join(", "))]
+    InUse {
+        /// The task.
+        name: String,
+        /// The tasks that use it.
+        users: Vec<String>,
+    },
 }
 
 /// Turns any error into one about `path`.

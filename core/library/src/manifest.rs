@@ -1,6 +1,6 @@
 //! `library.toml`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use houdini_lang::Type;
 use serde::{Deserialize, Serialize};
@@ -58,6 +58,13 @@ pub struct TaskRecord {
     pub modules: Vec<ModuleRecord>,
 }
 
+impl TaskRecord {
+    /// Its modules, and the part that gives a value for each element.
+    pub(crate) fn all_modules(&self) -> impl Iterator<Item = &ModuleRecord> {
+        self.modules.iter().chain(&self.elements)
+    }
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Manifest {
     pub format: u32,
@@ -85,9 +92,13 @@ impl Manifest {
         }
         // Format 2 only adds to format 1, so the next write upgrades it.
         let manifest = Self { format: FORMAT, ..toml::from_str(text).map_err(|error| error.to_string())? };
+        let mut keys = BTreeSet::new();
         for task in &manifest.tasks {
             if task.modules.first().is_none_or(|whole| whole.name != task.name) {
                 return Err(format!("the task `{}` does not list its program as its first module", task.name));
+            }
+            if !(1..=u32::MAX as usize).contains(&task.version) || !keys.insert(task.key()) {
+                return Err(format!("the task `{}` has a wrong or repeated version, {}", task.name, task.version));
             }
         }
         Ok(manifest)

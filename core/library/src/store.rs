@@ -1,55 +1,33 @@
-//! Reading and adding to a library's directory.
+//! Reading a library's directory, and the one way to change it.
 
 use std::{
-    fs::{self, File},
+    fs::File,
     io,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use houdini_lang::{
-    Module,
-    ir::{Encoder, Op},
-};
+use houdini_lang::{Module, limits};
 use serde::de::DeserializeOwned;
 
 use crate::{
     LibraryError, ModuleRecord, TaskRecord,
     error::at,
-    files::{ENCODER, MODULE, Objects, SCHEMA},
+    files::{ENCODER, MODULE, Object, Objects, SCHEMA, create_folder, lock_file, refuse_link},
     manifest::Manifest,
     object,
-    references::descendants,
+    references::{Newest, descendants},
     write_atomically,
 };
 
-const MANIFEST: &str = "library.toml";
-
-/// What is stored of a task, besides its record.
-#[derive(Clone, Debug)]
-pub struct Contents {
-    /// The whole program, under the task's name.
-    pub whole: Module,
-    /// The modules that were trained in it.
-    pub parts: Vec<Module>,
-    /// The part of it that gives a value for each element.
-    pub elements: Option<Module>,
-    /// How its data's columns are read.
-    pub schema: Option<serde_json::Value>,
-}
-
-impl From<Module> for Contents {
-    fn from(whole: Module) -> Self {
-        Self { whole, parts: Vec::new(), elements: None, schema: None }
-    }
-}
+pub(crate) const MANIFEST: &str = "library.toml";
 
 /// A library. No module in it ever changes: learning a name again adds a version.
 #[derive(Debug)]
 pub struct Library {
     directory: PathBuf,
     manifest: Manifest,
-    objects: Objects,
+    pub(crate) objects: Objects,
 }
 
 impl Library {
@@ -73,6 +51,11 @@ impl Library {
     pub fn tasks(&self) -> impl Iterator<Item = &TaskRecord> {
         let all = self.history();
         all.iter().filter(|task| !all.iter().any(|other| other.name == task.name && other.version > task.version))
+    }
+
+    /// What a version of a task is called: `NAME` if it is the newest, and otherwise `NAME@1`.
+    pub fn name_of(&self, task: &TaskRecord) -> String {
+        Newest::of(self.history()).spell(&task.key(), "")
     }
 
     /// The newest version of each task that owes nothing to the task `name`.
@@ -102,16 +85,8 @@ impl Library {
     /// Reads a module, and checks its hash and its IR.
     pub fn load(&self, record: &ModuleRecord) -> Result<Module, LibraryError> {
         let (path, bytes) = self.objects.read(&record.object, MODULE, &record.name)?;
-        let mut damage = None;
-        let filled = object::decode(&bytes).map_err(at(&path))?.transform(&mut |graph, op, operands| {
-            let Op::Encoder(encoder) = op else { return Ok(None) };
-            let model = self.objects.blob(&encoder.model.hash, &record.name).unwrap_or_else(|error| {
-                damage = Some(error);
-                encoder.model.clone()
-            });
-            Ok(Some(vec![graph.add(Op::Encoder(Encoder { model, ..encoder.clone() }), operands)?]))
-        });
-        let graph = Arc::new(damage.map_or_else(|| filled.map_err(at(&path)), Err)?);
+        let graph = object::decode(&bytes).map_err(at(&path))?;
+        let graph = Arc::new(graph.with_encoders(|hash| self.objects.blob(hash, &record.name))?);
         let module = Module { name: record.name.clone(), ty: record.ty.clone(), graph };
         if !module.is_well_typed() {
             return Err(at(&path)(format!(
@@ -136,60 +111,73 @@ impl Library {
 
     /// Fails if something could not be added, so that a search need not run to find that out.
     pub fn check_writable(&self) -> Result<(), LibraryError> {
+        refuse_link(&self.objects.folder)?;
+        refuse_link(&self.directory.join(".lock"))?;
         let nearest = self.directory.ancestors().find(|folder| folder.exists()).unwrap_or(Path::new("."));
         tempfile::tempfile_in(nearest).map(drop).map_err(at(&self.directory))
     }
 
-    /// Stores a task. Other processes may be adding too.
-    pub fn add(&mut self, mut task: TaskRecord, contents: &Contents) -> Result<(), LibraryError> {
-        let Contents { whole, parts, elements, schema } = contents;
-        self.objects.create()?;
-        let lock_path = self.directory.join(".lock");
-        let lock = File::create(&lock_path).map_err(at(&lock_path))?;
-        lock.lock().map_err(at(&lock_path))?;
-        task.name.clone_from(&whole.name);
-        task.modules =
-            std::iter::once(whole).chain(parts).map(|module| self.store(module)).collect::<Result<_, _>>()?;
-        task.elements = elements.as_ref().map(|module| self.store(module)).transpose()?;
-        task.schema =
-            schema.as_ref().map(|schema| self.objects.write(schema.to_string().as_bytes(), SCHEMA)).transpose()?;
-        let mut manifest = read_manifest(&self.directory)?;
-        task.version = 1 + manifest
-            .tasks
-            .iter()
-            .filter(|other| other.name == task.name)
-            .map(|other| other.version)
-            .max()
-            .unwrap_or(0);
-        if task.version > 1 {
-            manifest.tasks.iter_mut().for_each(|earlier| earlier.pin(&task.name, task.version - 1));
+    /// Fails if nothing was ever stored here, which for upkeep is most likely a mistyped path.
+    pub(crate) fn check_exists(&self) -> Result<(), LibraryError> {
+        if ![&self.directory.join(MANIFEST), &self.objects.folder, &self.searches_folder()].iter().any(|it| it.exists())
+        {
+            return Err(at(&self.directory)(format!("there is no library here: it has no {MANIFEST}")));
         }
-        manifest.tasks.push(task);
-        let path = self.directory.join(MANIFEST);
-        write_atomically(&path, toml::to_string(&manifest).map_err(at(&path))?.as_bytes()).map_err(at(&path))?;
-        self.manifest = manifest;
         Ok(())
     }
 
-    fn store(&self, module: &Module) -> Result<ModuleRecord, LibraryError> {
-        let (bytes, weights) = object::encode(&module.graph).map_err(at(&self.directory))?;
-        for node in module.graph.nodes() {
-            if let Op::Encoder(encoder) = &node.op {
-                self.objects.write(&encoder.model.bytes, ENCODER)?;
+    /// The files that a task needs, and whether that is all of them. A damaged module does not show its encoders.
+    pub(crate) fn files_of(&self, task: &TaskRecord) -> (Vec<Object>, bool) {
+        let mut files: Vec<Object> = task.schema.iter().map(|hash| (hash.clone(), SCHEMA)).collect();
+        let mut is_complete = true;
+        for module in task.all_modules() {
+            files.push((module.object.clone(), MODULE));
+            let read = self.objects.read(&module.object, MODULE, &module.name);
+            match read.ok().and_then(|(_, bytes)| object::decode(&bytes).ok()) {
+                Some(graph) => files.extend(graph.encoders().map(|model| (model.hash.clone(), ENCODER))),
+                None => is_complete = false,
             }
         }
-        Ok(ModuleRecord {
-            name: module.name.clone(),
-            ty: module.ty.clone(),
-            weights,
-            object: self.objects.write(&bytes, MODULE)?,
-        })
+        (files, is_complete)
+    }
+
+    /// Waits for other writers, and reads what they wrote. None writes again until the result is dropped.
+    pub(crate) fn lock(&mut self) -> Result<File, LibraryError> {
+        create_folder(&self.objects.folder)?;
+        let lock = lock_file(&self.directory)?;
+        lock.lock().map_err(at(&self.directory))?;
+        self.manifest = read_manifest(&self.directory)?;
+        if !self.directory.join(MANIFEST).exists() && self.objects.all()?.is_empty() {
+            self.commit(&lock, |_| true, Vec::new())?;
+        }
+        Ok(lock)
+    }
+
+    /// Makes the tasks that pass `keeps`, and then `added`, the whole library. Their files must be there.
+    pub(crate) fn commit(
+        &mut self,
+        _lock: &File,
+        keeps: impl Fn(&TaskRecord) -> bool,
+        added: Vec<TaskRecord>,
+    ) -> Result<(), LibraryError> {
+        let mut tasks: Vec<TaskRecord> = self.history().iter().filter(|task| keeps(task)).cloned().collect();
+        let (before, after) = (Newest::of(self.history()), Newest::of(tasks.iter().chain(&added)));
+        tasks.iter_mut().for_each(|task| task.retarget(&before, &|key| key, &after));
+        tasks.extend(added);
+        let (manifest, path) = (Manifest { tasks, ..Manifest::default() }, self.directory.join(MANIFEST));
+        let text = toml::to_string(&manifest).map_err(at(&path))?;
+        // What could not be read again must not replace what can.
+        limits::check_bytes("it would hold", text.len() as u64, limits::TOML_BYTES)
+            .and_then(|()| write_atomically(&path, text.as_bytes()))
+            .map_err(at(&path))?;
+        self.manifest = manifest;
+        Ok(())
     }
 }
 
 fn read_manifest(directory: &Path) -> Result<Manifest, LibraryError> {
     let path = directory.join(MANIFEST);
-    match fs::read_to_string(&path) {
+    match limits::open(&path, limits::TOML_BYTES).and_then(io::read_to_string) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Manifest::default()),
         text => Manifest::parse(&text.map_err(at(&path))?).map_err(at(&path)),
     }

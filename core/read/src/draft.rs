@@ -1,9 +1,6 @@
 //! Drafting a task file from the data. Every guess is written out, for the user to correct.
 
-use std::{
-    fs::File,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use houdini_data::{Arrays, DataError, NdArray, Numbers};
 use toml::Value;
@@ -157,8 +154,7 @@ impl Draft {
 
     fn of_arrays(mut files: Vec<&PathBuf>) -> Result<Self, DataError> {
         files.sort_by_key(|file| std::cmp::Reverse(file.metadata().map_or(0, |metadata| metadata.len())));
-        let npy =
-            |file: &Path| File::open(file).and_then(NdArray::read_npy).map_err(|error| DataError::at(file, error));
+        let npy = |file: &Path| NdArray::read(file).map_err(|error| DataError::at(file, error));
         let mut draft = Self { files: files[0].into(), ..Self::default() };
         let target = if extension(files[0]) == "npz" {
             Arrays::read(files[0])?.take("target").map_err(|cause| DataError::at(files[0], cause))?

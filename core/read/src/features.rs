@@ -3,7 +3,7 @@
 use std::{borrow::Cow, collections::HashMap};
 
 use houdini_data::{DataError, Feature, Missing, NdArray};
-use houdini_lang::{Atom, Type};
+use houdini_lang::{Atom, Type, limits};
 use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
 use crate::{
@@ -132,6 +132,8 @@ pub(crate) fn encode(
 ) -> Result<Vec<(Type, NdArray)>, DataError> {
     let columns: Vec<_> = features.par_iter().map(|feature| codes(table, feature, missing)).collect();
     let width: usize = features.iter().map(|feature| feature.vector_names().len()).sum();
+    limits::check_bytes("its features would take", 4 * rows.len() as u64 * width as u64, limits::DATA_BYTES)
+        .map_err(|cause| table.error(cause))?;
     let (mut vector, mut start, mut tokens) = (vec![0.0; rows.len() * width], 0, Vec::new());
     for (feature, column) in features.iter().zip(columns) {
         let (codes, note) = column?;

@@ -1,10 +1,14 @@
 //! Image files into pixels of one size.
 
-use std::path::{Path, PathBuf};
+use std::{
+    io::{self, BufReader},
+    path::{Path, PathBuf},
+};
 
 use houdini_data::{NdArray, Picture};
+use houdini_lang::limits;
 use image::{
-    ColorType, DynamicImage, GenericImageView, ImageDecoder, ImageReader, ImageResult, Rgb, RgbImage,
+    ColorType, DynamicImage, GenericImageView, ImageDecoder, ImageFormat, ImageReader, ImageResult, Rgb, RgbImage,
     imageops::FilterType,
 };
 use rayon::prelude::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator, ParallelSliceMut};
@@ -34,7 +38,14 @@ pub struct Images {
 pub(crate) type Refusal = (usize, String);
 
 fn open(path: &Path) -> ImageResult<impl ImageDecoder> {
-    ImageReader::open(path)?.with_guessed_format()?.into_decoder()
+    let mut reader = ImageReader::new(BufReader::new(limits::open(path, limits::DATA_BYTES)?));
+    ImageFormat::from_path(path).into_iter().for_each(|format| reader.set_format(format));
+    let decoder = reader.with_guessed_format()?.into_decoder()?;
+    let (width, height) = decoder.dimensions();
+    if limits::tensor_size([width as usize, height as usize]).is_none() {
+        return Err(io::Error::other(format!("{width} by {height} is over the limit of 2^28 pixels")).into());
+    }
+    Ok(decoder)
 }
 
 fn is_deep(colour: ColorType) -> bool {

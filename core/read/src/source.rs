@@ -1,9 +1,6 @@
 //! Where examples come from.
 
-use std::{
-    fs::File,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use houdini_data::{Arrays, DataError, Dataset, Examples, Expected, NdArray, Schema};
 use houdini_lang::{Registry, Type};
@@ -95,7 +92,7 @@ impl Source {
 
     fn arrays(&self, expected: Expected<'_>, registry: &Registry) -> Result<Dataset, DataError> {
         let npy = |path: &Path| {
-            let array = File::open(path).and_then(NdArray::read_npy);
+            let array = NdArray::read(path);
             array.map_err(|error| {
                 DataError::at(
                     path,

@@ -9,6 +9,10 @@ use crate::cell::{may_group_thousands, number};
 /// What the name of a column starts with if its file's format, and not the user, gives it its part.
 pub(crate) const GIVEN: char = '@';
 
+/// A table may have this many cells for each that its file gives, counting at least a few as given.
+const SPARSEST: usize = 1_000;
+const FEW_CELLS: usize = 10_000;
+
 pub(crate) struct Table {
     pub origin: String,
     pub columns: Vec<Column>,
@@ -18,6 +22,8 @@ pub(crate) struct Table {
     pub has_decimal_commas: bool,
     /// Whether the file gives its columns no names, so that the reader has numbered them.
     pub is_numbered: bool,
+    /// How many cells its named rows have given.
+    pub given: usize,
 }
 
 pub(crate) struct Column {
@@ -73,6 +79,7 @@ impl Table {
             lines: Vec::new(),
             has_decimal_commas: false,
             is_numbered: false,
+            given: 0,
         }
     }
 
@@ -101,12 +108,13 @@ impl Table {
         self.lines.push(line);
     }
 
-    /// Adds a row of `(column, cell)`, and any columns that are new.
-    pub fn push_named(&mut self, line: usize, cells: &[(String, String)]) {
+    /// Adds a row of `(column, cell)`, and any columns that are new. Rows with names of their own would make it huge.
+    pub fn push_named(&mut self, line: usize, cells: &[(String, String)]) -> Result<(), DataError> {
+        let known = self.columns.len();
         let mut row = vec![""; self.columns.len()];
         for (usual, (name, cell)) in cells.iter().enumerate() {
             let at = self.columns.get(usual).filter(|column| column.name == *name).map(|_| usual);
-            match at.or_else(|| self.columns.iter().position(|column| column.name == name.trim())) {
+            match at.or_else(|| self.columns[..known].iter().position(|column| column.name == name.trim())) {
                 Some(at) => row[at] = cell,
                 None => {
                     self.columns.push(Column::new(name, Cells::Text(String::new(), vec![0; self.len()])));
@@ -115,6 +123,14 @@ impl Table {
             }
         }
         self.push(line, row);
+        self.given += cells.len();
+        if self.len() * self.columns.len() > SPARSEST * self.given.max(FEW_CELLS) {
+            let (origin, count) = (format!("{}, row {line}", self.origin), self.columns.len());
+            let cause =
+                format!("there are {count} keys by now, over the limit of {SPARSEST} times those of a usual row");
+            return Err(DataError::new(&origin, cause));
+        }
+        Ok(())
     }
 
     pub fn error(&self, cause: impl Display) -> DataError {

@@ -2,16 +2,17 @@
 
 use std::{ops::Range, sync::Arc};
 
-use houdini_data::Examples;
+use houdini_data::{Examples, packed};
 use houdini_lang::ir::{Array, Graph, Init, Weights};
 use rand::{RngExt, SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
 
 /// Calibration runs its sample as one batch, so long examples of large items must not swell it.
 const SAMPLED_NUMBERS: usize = 1 << 23;
 
 /// How a program is trained: AdamW, with a warm-up and then a linear decay to zero.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Recipe {
     /// The length of the whole schedule.
     pub steps: usize,
@@ -81,9 +82,10 @@ impl Recipe {
 }
 
 /// Everything that training needs to go on from where it stopped.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
-    /// The program.
+    /// The program. It never changes, so it is not serialised: see [`with_graph`](Self::with_graph).
+    #[serde(skip)]
     pub graph: Arc<Graph>,
     /// If it gives a distribution over the values of real targets, those values in rising order. It trains by likelihood.
     pub levels: Option<Arc<[f32]>>,
@@ -92,10 +94,13 @@ pub struct Job {
     /// The number of steps done.
     pub step: usize,
     /// Every trained weight, end to end in the order of [`trained`](Self::trained).
+    #[serde(with = "packed")]
     pub weights: Vec<f32>,
-    /// Adam's first and second moments.
-    pub moments: [Vec<f32>; 2],
+    /// Adam's first moments, and then its second.
+    #[serde(with = "packed")]
+    pub moments: Vec<f32>,
     /// The mean of recent weights. It is what gets scored, since it varies far less from step to step.
+    #[serde(with = "packed")]
     pub average: Vec<f32>,
     /// The scales and shifts that were measured before the first step.
     pub calibrated: Weights,
@@ -121,15 +126,14 @@ impl Job {
                 Init::Calibrated => {}
             }
         }
-        let zeros = vec![0.0; weights.len()];
         Self {
             graph,
             levels: None,
             recipe,
             step: 0,
             average: weights.clone(),
+            moments: vec![0.0; 2 * weights.len()],
             weights,
-            moments: [zeros.clone(), zeros],
             calibrated: Weights::new(),
             seed,
             order_seed,
@@ -145,6 +149,13 @@ impl Job {
             self.weights[span].copy_from_slice(array.values());
         }
         Self { average: self.weights.clone(), ..self }
+    }
+
+    /// A deserialised job with its program, if its weights are that program's.
+    pub fn with_graph(self, graph: Arc<Graph>) -> Option<Self> {
+        let count = graph.trained_weights();
+        let fits = [self.weights.len(), self.average.len(), self.moments.len()] == [count, count, 2 * count];
+        fits.then_some(Self { graph, ..self })
     }
 
     /// The name and shape of each trained parameter, and where it lies in [`weights`](Self::weights).

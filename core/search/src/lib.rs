@@ -47,4 +47,4 @@ pub use profile::Profile;
 pub use search::{distil, search};
 pub use space::{Space, TooMany, count_untyped};
 pub use strategy::Strategy;
-pub use trainer::{Budget, Deadline, Failure, Tap, Trainer};
+pub use trainer::{Budget, Checkpoints, Deadline, Failure, Tap, Trainer};

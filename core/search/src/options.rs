@@ -65,8 +65,10 @@ pub enum Event<'a> {
         /// How many steps they will take in all.
         steps: usize,
     },
-    /// A candidate took a training step.
-    Step,
+    /// A candidate took this many training steps, or was found to have taken them before.
+    Steps(usize),
+    /// Something happened that the user should know of, such as a lost job.
+    Notice(&'a str),
     /// A candidate was scored.
     Scored {
         /// The candidate.

@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 use houdini_data::Metrics;
 use houdini_lang::{Diagnostic, Lowered, Term, Type, ir::Weights};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Profile;
 
@@ -32,7 +32,7 @@ pub enum SearchError {
 }
 
 /// Why a search stopped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stop {
     /// The winner leaves almost nothing unexplained.
@@ -66,7 +66,7 @@ impl fmt::Display for Stop {
 }
 
 /// A program that was scored.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Tried {
     /// Its text.
     pub program: String,

@@ -110,12 +110,19 @@ impl Track<'_> {
         examples: &Examples,
         deadline: Deadline<'_>,
     ) -> Vec<Result<(), Failure>> {
-        let observer = self.observer;
-        observer(Event::Round {
-            candidates: jobs.len(),
-            steps: jobs.iter().map(|(job, until)| until - job.step).sum(),
-        });
-        self.trainer.train(jobs, examples, Budget { deadline, on_step: &|| observer(Event::Step) })
+        self.train_within(jobs, examples, Budget { deadline, ..Budget::UNLIMITED })
+    }
+
+    /// Like [`train`](Self::train), with more than a deadline.
+    pub fn train_within(
+        &mut self,
+        jobs: &mut [(&mut Job, usize)],
+        examples: &Examples,
+        budget: Budget<'_>,
+    ) -> Vec<Result<(), Failure>> {
+        let steps = jobs.iter().map(|(job, until)| until - job.step).sum();
+        (self.observer)(Event::Round { candidates: jobs.len(), steps });
+        self.trainer.train(jobs, examples, Budget { observer: self.observer, ..budget })
     }
 
     /// Scores each candidate's present weights on the validation examples.

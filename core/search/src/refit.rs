@@ -6,7 +6,7 @@ use houdini_data::{Examples, Score};
 use houdini_lang::{dense::is_image, ir::Weights};
 
 use crate::{
-    Deadline, Job, Recipe,
+    Budget, Deadline, Job, Recipe,
     candidate::{Candidate, Checkpoint},
     race::Track,
 };
@@ -121,10 +121,11 @@ impl Track<'_> {
         deadline: Deadline<'_>,
     ) -> Option<()> {
         let most = job.recipe.steps;
+        let budget = Budget { deadline: Deadline { at: Some(end), ..deadline }, is_timed: true, ..Budget::UNLIMITED };
         for share in legs {
             let (start, done) = (Instant::now(), job.step);
             let until = ((share * job.recipe.steps as f64) as usize).max(done + TIMED_STEPS).min(job.recipe.steps);
-            self.train(&mut [(job, until)], examples, Deadline { at: Some(end), ..deadline }).remove(0).ok()?;
+            self.train_within(&mut [(job, until)], examples, budget).remove(0).ok()?;
             let more = (job.step - done) as f64 * left_until(end).div_duration_f64(start.elapsed());
             job.recipe.steps = (job.step + more as usize).min(most);
         }

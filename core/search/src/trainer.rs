@@ -7,11 +7,12 @@ use std::{
 
 use houdini_data::Examples;
 use houdini_lang::ir::{Graph, Id, Weights};
+use serde::{Deserialize, Serialize};
 
-use crate::Job;
+use crate::{Job, Observer};
 
 /// Why one job or model gave no result. The others go on.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error, Serialize, Deserialize)]
 #[error("{0}")]
 pub struct Failure(pub String);
 
@@ -39,13 +40,37 @@ impl Deadline<'_> {
     }
 }
 
-/// When training must stop early, and who is told of each step.
+/// Where the jobs of a round keep their progress, each by its place in the round.
+pub trait Checkpoints: Sync {
+    /// Brings a job to where an earlier run of this round left it, if there was one.
+    fn restore(&self, place: usize, job: &mut Job);
+    /// Keeps a job as it is now.
+    fn save(&self, place: usize, job: &Job);
+}
+
+/// Keeps nothing.
+impl Checkpoints for () {
+    fn restore(&self, _: usize, _: &mut Job) {}
+    fn save(&self, _: usize, _: &Job) {}
+}
+
+/// When training must stop early, and who is told of its progress.
 #[derive(Clone, Copy)]
 pub struct Budget<'a> {
     /// No step starts after this.
     pub deadline: Deadline<'a>,
-    /// Called after each step, from any thread.
-    pub on_step: &'a (dyn Fn() + Sync),
+    /// Is told of each step.
+    pub observer: &'a Observer<'a>,
+    /// Each job is restored from here before it trains, and saved when it stops.
+    pub checkpoints: &'a dyn Checkpoints,
+    /// Whether the caller plans by how long this takes, so that no step may be skipped as done before.
+    pub is_timed: bool,
+}
+
+impl Budget<'_> {
+    /// No deadline, and no one to tell.
+    pub const UNLIMITED: Self =
+        Self { deadline: Deadline::NEVER, observer: &|_| (), checkpoints: &(), is_timed: false };
 }
 
 /// A place in a graph where a module is to be watched.

@@ -28,16 +28,14 @@ pub(crate) struct Adam {
 
 impl Adam {
     pub fn load(job: &Job, device: Device) -> Self {
-        let load = |values: &Vec<f32>| convert::tensor(values, &[values.len()], device);
-        Self { weights: load(&job.weights), moments: job.moments.each_ref().map(load), average: load(&job.average) }
+        let load = |values: &[f32]| convert::tensor(values, &[values.len()], device);
+        let (first, second) = job.moments.split_at(job.weights.len());
+        Self { weights: load(&job.weights), moments: [first, second].map(load), average: load(&job.average) }
     }
 
     pub fn save(&self, job: &mut Job) {
-        (job.weights, job.moments, job.average) = (
-            convert::floats(&self.weights),
-            self.moments.each_ref().map(convert::floats),
-            convert::floats(&self.average),
-        );
+        (job.weights, job.average) = (convert::floats(&self.weights), convert::floats(&self.average));
+        job.moments = self.moments.each_ref().map(convert::floats).concat();
     }
 
     /// Takes the job's next step. A gradient that is not finite is skipped over.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use houdini_data::{Batch, Examples};
 use houdini_lang::ir::{Graph, Id, Node, Weights};
-use houdini_search::{Budget, Deadline, Failure, Job, Tap, Trainer};
+use houdini_search::{Budget, Event, Failure, Job, Tap, Trainer};
 
 use crate::{
     DeviceError, Settings,
@@ -47,8 +47,7 @@ impl Torch {
 
     /// The training loss on all of `examples` at the job's weights, without dropout, and its gradient.
     pub fn gradient(&self, job: &mut Job, examples: &Examples) -> Result<(f32, Vec<f32>), Failure> {
-        let (graph, round) =
-            (job.graph.clone(), self.round(examples, Budget { deadline: Deadline::NEVER, on_step: &|| () }));
+        let (graph, round) = (job.graph.clone(), self.round(examples, Budget::UNLIMITED));
         let (loss, gradient) = Learner::new(&graph, job, &[], &round)?.gradient(&examples.batch(), Pass::default())?;
         Ok((convert::floats(&loss)[0], convert::floats(&gradient)))
     }
@@ -112,8 +111,15 @@ impl Trainer for Torch {
         let mut tasks: Vec<_> = tasks.into_iter().enumerate().collect();
         tasks.sort_by_cached_key(|(_, (job, batches, _))| Reverse(batches.len() * effort(&job.graph)));
         let places: Vec<usize> = tasks.iter().map(|(place, _)| *place).collect();
-        let results = run_all(tasks, cores, threads, |(_, (job, batches, prefixes))| {
-            Learner::new(&job.graph.clone(), job, &prefixes, &round)?.train(job, &batches, &round)
+        // Jobs are restored only now, since what is cached and how many threads share a job can change its last bits.
+        let results = run_all(tasks, cores, threads, |(place, (job, batches, prefixes))| {
+            let start = job.step;
+            budget.checkpoints.restore(place, job);
+            (budget.observer)(Event::Steps(job.step - start));
+            match &batches[job.step - start..] {
+                [] if job.step > start => Ok(()),
+                rest => Learner::new(&job.graph.clone(), job, &prefixes, &round)?.train(place, job, rest, &round),
+            }
         });
         let mut results: Vec<_> = places.into_iter().zip(results).collect();
         results.sort_by_key(|(place, _)| *place);

@@ -1,10 +1,13 @@
 //! One job's training loop.
 
-use std::sync::OnceLock;
+use std::{
+    sync::OnceLock,
+    time::{Duration, Instant},
+};
 
 use houdini_data::{Batch, Examples};
 use houdini_lang::ir::{Graph, Id, Init, Op, Weights};
-use houdini_search::{Budget, Failure, Job};
+use houdini_search::{Budget, Event, Failure, Job};
 use tch::{Device, Tensor};
 
 use crate::{
@@ -20,6 +23,9 @@ use crate::{
 
 /// The hidden layers of this many elements or neighbours stay in the processor's cache.
 const CACHED_ENTRIES: usize = 4_096;
+
+/// A kill costs a job at most this much training.
+const SAVED_EVERY: Duration = Duration::from_secs(20);
 
 /// What the jobs of a round share.
 pub(crate) struct Round<'a> {
@@ -106,8 +112,15 @@ impl<'a> Learner<'a> {
         Ok((loss, Tensor::cat(&gradients.iter().zip(&self.parameters).map(flat).collect::<Vec<_>>(), 0)))
     }
 
-    /// Takes a step on each of `batches`, or as many as the deadline allows.
-    pub fn train(mut self, job: &mut Job, batches: &[Vec<u32>], round: &Round<'_>) -> Result<(), Failure> {
+    /// Takes a step on each of `batches`, or as many as the deadline allows. The job has this `place` in the round.
+    pub fn train(
+        mut self,
+        place: usize,
+        job: &mut Job,
+        batches: &[Vec<u32>],
+        round: &Round<'_>,
+    ) -> Result<(), Failure> {
+        let (start, mut saved) = (job.step, Instant::now());
         for rows in batches.iter().take_while(|_| !round.budget.deadline.has_passed()) {
             let parts = Batch::in_parts(round.examples.data(), rows, self.most_entries);
             let known = |part: &Batch<'_>| part.targets().iter().filter(|target| !target.is_nan()).count() as f64;
@@ -122,9 +135,17 @@ impl<'a> Learner<'a> {
             }
             self.adam.step(job, sum.ok_or_else(|| Failure("a batch is empty".into()))?);
             job.step += 1;
-            (round.budget.on_step)();
+            (round.budget.observer)(Event::Steps(1));
+            if saved.elapsed() >= SAVED_EVERY {
+                self.adam.save(job);
+                round.budget.checkpoints.save(place, job);
+                saved = Instant::now();
+            }
         }
         self.adam.save(job);
+        if job.step > start {
+            round.budget.checkpoints.save(place, job);
+        }
         Ok(())
     }
 }

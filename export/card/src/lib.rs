@@ -3,7 +3,7 @@
 mod inputs;
 
 use houdini_data::Schema;
-use houdini_lang::Type;
+use houdini_lang::{Type, limits};
 pub use inputs::{Fixed, Input, Source};
 use prost::Message;
 use serde::{Deserialize, Serialize};
@@ -80,6 +80,9 @@ impl Card {
         match serde_json::from_str(json).map_err(damaged)? {
             Header { format } if format > FORMAT => Err(ModelError::Newer(format)),
             _ => match serde_json::from_str::<Self>(json).map_err(damaged)? {
+                Self { fixed: Some(fixed), .. } if fixed.examples.max(fixed.items) > limits::TENSOR => {
+                    Err(ModelError::Damaged("its fixed sizes are over the limit of 2^28".into()))
+                }
                 card if card.ty.inputs().len() == 1
                     && card.ty.output().fields().len() == 1
                     && card.ty.output().width() > 0 =>

@@ -1,7 +1,8 @@
 //! Making someone else's ONNX model into an encoder.
 
-use std::{cell::Cell, fs, path::Path};
+use std::{cell::Cell, path::Path};
 
+use houdini_lang::limits::{self, MODEL_BYTES};
 use prost::Message;
 use tract_onnx::pb::{
     GraphProto, ModelProto, TensorProto, ValueInfoProto,
@@ -46,7 +47,7 @@ pub struct Imported {
 
 /// Reads an ONNX file, with any weights that it keeps beside it.
 pub fn import(path: &Path, preparation: &Preparation) -> Result<Imported, String> {
-    let file = fs::read(path).map_err(|error| error.to_string())?;
+    let file = limits::read(path, MODEL_BYTES).map_err(|error| error.to_string())?;
     let model = ModelProto::decode(&file[..]).map_err(|error| format!("this is not a whole ONNX file ({error})"))?;
     let opset = model
         .opset_import
@@ -61,6 +62,7 @@ pub fn import(path: &Path, preparation: &Preparation) -> Result<Imported, String
     }
     graph.input.retain(|input| graph.initializer.iter().all(|constant| constant.name != input.name));
     let takes = item_shape(&graph.input, preparation.size)?;
+    limits::tensor_size(takes.iter().copied()).ok_or("its input is over the limit of 2^28 numbers")?;
     if let Some(wanted) = &preparation.output {
         let names: Vec<String> = graph.output.iter().map(|output| output.name.clone()).collect();
         graph.output.retain(|output| output.name == *wanted);
@@ -163,7 +165,7 @@ fn read_outside_data(tensor: &mut TensorProto, model: &Path) -> Result<(), Strin
     let name = entry("location").filter(|name| Path::new(name).file_name().is_some_and(|bare| bare == *name));
     let path = model.with_file_name(name.ok_or("it keeps weights outside its own folder")?);
     let mut read = || {
-        let mut file = fs::File::open(&path)?;
+        let mut file = limits::open(&path, MODEL_BYTES)?;
         file.seek(SeekFrom::Start(number("offset").unwrap_or(0)))?;
         file.take(number("length").unwrap_or(u64::MAX)).read_to_end(&mut tensor.raw_data)
     };

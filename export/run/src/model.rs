@@ -4,7 +4,7 @@ use std::path::Path;
 
 use houdini_card::{Card, Fixed};
 use houdini_data::{Batch, Examples, Expected, Instance, Predictions};
-use houdini_lang::{Registry, Type};
+use houdini_lang::{Registry, Type, limits};
 
 use crate::{Engine, RunError, Runtime, Source, error::failed};
 
@@ -25,7 +25,7 @@ impl Model {
     /// Loads a file that `houdini export` wrote.
     pub fn open(path: impl AsRef<Path>, runtime: Runtime) -> Result<Self, RunError> {
         let origin = path.as_ref().display().to_string();
-        Self::from_bytes(&origin, &std::fs::read(path).map_err(failed(&origin))?, runtime)
+        Self::from_bytes(&origin, &limits::read(path.as_ref(), limits::MODEL_BYTES).map_err(failed(&origin))?, runtime)
     }
 
     /// Loads the contents of such a file. Errors call it `origin`.

@@ -15,14 +15,20 @@ use ort::{
 
 use crate::{Engine, RunError};
 
-/// Loads ONNX Runtime, and says from where: `ORT_DYLIB_PATH` now, or as it was when this was built.
+const FILE: &str = "libonnxruntime.so";
+
+/// Loads ONNX Runtime, and says from where: `ORT_DYLIB_PATH`, or else the archive that this program came in, or else
+/// `ORT_DYLIB_PATH` as it was when this was built.
 pub fn ort_library() -> Result<PathBuf, RunError> {
     environment().map(|_| library_path())
 }
 
 fn library_path() -> PathBuf {
-    let built_with = option_env!("ORT_DYLIB_PATH").unwrap_or("libonnxruntime.so");
-    std::env::var_os("ORT_DYLIB_PATH").filter(|path| !path.is_empty()).map_or(built_with.into(), PathBuf::from)
+    let named = std::env::var_os("ORT_DYLIB_PATH").filter(|path| !path.is_empty()).map(PathBuf::from);
+    let bundled = || Some(std::env::current_exe().ok()?.parent()?.with_file_name("lib/houdini").join(FILE));
+    named
+        .or_else(|| bundled().filter(|path| path.exists()))
+        .unwrap_or_else(|| option_env!("ORT_DYLIB_PATH").unwrap_or(FILE).into())
 }
 
 /// A process may have only one.

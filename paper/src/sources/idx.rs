@@ -1,13 +1,13 @@
 //! MNIST's idx files.
 
 use std::{
-    fs::File,
     io::{self, BufReader, Read},
     path::Path,
 };
 
 use flate2::bufread::GzDecoder;
 use houdini_data::{DataError, NdArray};
+use houdini_lang::limits;
 
 use crate::corpus::Split;
 
@@ -19,7 +19,7 @@ pub(crate) fn parse_file<T>(
 ) -> Result<T, DataError> {
     let (plain, packed) = (folder.join(name), folder.join(format!("{name}.gz")));
     let path = if plain.is_file() { &plain } else { &packed };
-    let parsed = File::open(path)
+    let parsed = limits::open(path, limits::DATA_BYTES)
         .map(BufReader::new)
         .and_then(|mut file| if *path == plain { parse(&mut file) } else { parse(&mut GzDecoder::new(file)) });
     parsed.map_err(|error| DataError::at(path, error))
@@ -35,6 +35,7 @@ fn array(file: &mut dyn Read) -> io::Result<NdArray> {
     let shape =
         (0..rank).map(|_| word(file).map(|size| u32::from_be_bytes(size) as usize)).collect::<io::Result<Vec<_>>>()?;
     let promised = shape.iter().fold(1usize, |count, &size| count.saturating_mul(size));
+    limits::check_bytes("it unpacks to", promised as u64, limits::DATA_BYTES)?;
     let mut values = Vec::new();
     file.take((promised as u64).saturating_add(1)).read_to_end(&mut values)?;
     if values.len() != promised {

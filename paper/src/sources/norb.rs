@@ -6,6 +6,7 @@ use std::{
 };
 
 use houdini_data::{DataError, NdArray};
+use houdini_lang::limits;
 use image::{GrayImage, imageops};
 
 use super::idx::{parse_file, word};
@@ -42,6 +43,7 @@ fn left_images(file: &mut dyn Read) -> io::Result<NdArray> {
     let [count, 2, height @ 1..=4096, width @ 1..=4096] = shape(file, BYTES)?[..] else {
         return Err(io::Error::other("it does not hold stereo pairs of images"));
     };
+    limits::check_bytes("it unpacks to", 2 * u64::from(count) * u64::from(height * width), limits::DATA_BYTES)?;
     let (mut pair, mut pixels) = ([GrayImage::new(width, height), GrayImage::new(width, height)], Vec::new());
     for _ in 0..count {
         pair.iter_mut().try_for_each(|image| file.read_exact(image))?;

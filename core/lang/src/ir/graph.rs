@@ -7,9 +7,8 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{Array, Binary, Form, Init, Kind, Op, verify};
-
-const MAX_NODES: usize = 100_000;
+use super::{Array, Binary, Blob, Form, Init, Kind, Op, verify};
+use crate::limits::NODES;
 
 /// A node's position in its graph. Operands always come earlier.
 pub type Id = usize;
@@ -56,8 +55,8 @@ type Replace<'a> = dyn FnMut(&mut Graph, &Op, &[Id]) -> Result<Option<Vec<Id>>, 
 impl Graph {
     /// Verifies and appends a node.
     pub fn add(&mut self, op: Op, operands: &[Id]) -> Result<Id, IrError> {
-        if self.nodes.len() >= MAX_NODES || operands.iter().any(|&operand| operand >= self.nodes.len()) {
-            return Err(IrError(format!("an operand is undefined, or there are over {MAX_NODES} nodes")));
+        if self.nodes.len() >= NODES || operands.iter().any(|&operand| operand >= self.nodes.len()) {
+            return Err(IrError(format!("an operand is undefined, or there are over {NODES} nodes")));
         }
         let form = verify::form_of(self, &op, operands)?;
         let mut hasher = DefaultHasher::new();
@@ -113,6 +112,21 @@ impl Graph {
             Op::Parameter { name, shape, init } => Some((name.as_str(), shape.as_slice(), *init)),
             _ => None,
         })
+    }
+
+    /// The file of each pretrained encoder.
+    pub fn encoders(&self) -> impl Iterator<Item = &Blob> {
+        self.nodes.iter().filter_map(|node| if let Op::Encoder(it) = &node.op { Some(&it.model) } else { None })
+    }
+
+    /// The graph with the contents of each encoder's file, which a stored graph lacks, filled in by its hash.
+    pub fn with_encoders<E>(mut self, file: impl Fn(&str) -> Result<Blob, E>) -> Result<Self, E> {
+        for node in &mut self.nodes {
+            if let Op::Encoder(encoder) = &mut node.op {
+                encoder.model.bytes = file(&encoder.model.hash)?.bytes;
+            }
+        }
+        Ok(self)
     }
 
     /// How many numbers training moves.

@@ -6,6 +6,7 @@
 //! Loops have no nested bodies. A node is inside a loop exactly when it depends on one of that loop's
 //! [`Op::Step`] values, so whatever does not change between steps is outside by construction.
 
+mod affine;
 mod analysis;
 mod array;
 mod dependence;
@@ -16,6 +17,7 @@ mod op;
 mod simplify;
 mod verify;
 
+pub use affine::Affine;
 pub use analysis::Traits;
 pub use array::{Array, Weights};
 pub use encoder::{Blob, Encoder};

@@ -29,7 +29,7 @@ impl Graph {
         Some(self.add(Op::Constant(array), &[]))
     }
 
-    fn constant(&self, id: Id) -> Option<&Array> {
+    pub(super) fn constant(&self, id: Id) -> Option<&Array> {
         if let Op::Constant(array) = &self[id].op { Some(array) } else { None }
     }
 

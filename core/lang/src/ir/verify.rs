@@ -1,14 +1,18 @@
 //! The shape rule of each operation.
 
 use super::{Dim, Form, Graph, Id, IrError, Kind, Layout, Op, Table};
-use crate::{ELEMENTS, Grouping, types::comma_separated};
+use crate::{ELEMENTS, Grouping, limits::tensor_size, types::comma_separated};
 
 /// The form of `op`'s result, or an error with the op and its operands' forms.
 pub(super) fn form_of(graph: &Graph, op: &Op, operands: &[Id]) -> Result<Form, IrError> {
     let forms: Vec<&Form> = operands.iter().map(|&operand| &graph[operand].form).collect();
-    control_form(graph, op, operands, &forms)
+    let form = control_form(graph, op, operands, &forms)
         .or_else(|| tensor_form(op, &forms))
-        .ok_or_else(|| IrError(format!("{op:?} cannot take ({})", comma_separated(&forms))))
+        .ok_or_else(|| IrError(format!("{op:?} cannot take ({})", comma_separated(&forms))))?;
+    match tensor_size(form.dims.iter().map(|dim| if let Dim::Fixed(size) = dim { *size } else { 1 })) {
+        Some(_) => Ok(form),
+        None => Err(IrError(format!("{form} is over the limit of 2^28 numbers"))),
+    }
 }
 
 fn float(leading: &[Dim], fixed: &[usize]) -> Form {
@@ -58,7 +62,7 @@ fn tensor_form(op: &Op, forms: &[&Form]) -> Option<Form> {
         }
         (Op::Parameter { shape, .. }, []) => Some(float(&[], shape)),
         (Op::Constant(array), []) => {
-            (array.shape().iter().product::<usize>() == array.values().len()).then(|| float(&[], array.shape()))
+            (tensor_size(array.shape().iter().copied())? == array.values().len()).then(|| float(&[], array.shape()))
         }
         (Op::Unary(_) | Op::Dropout(0..100), [x]) if all_float(forms) => Some((*x).clone()),
         (Op::Binary(_), [_, _]) if all_float(forms) => broadcast(Kind::Float, forms),
@@ -85,7 +89,9 @@ fn tensor_form(op: &Op, forms: &[&Form]) -> Option<Form> {
         (Op::Conv2d { padding }, [x, weight, bias]) => {
             let [channels, height, width] = row_shape(x)?.try_into().ok()?;
             let [outputs, inputs, kernel_height, kernel_width] = weight_shape(weight)?.try_into().ok()?;
-            let side = |side: usize, kernel| (side + 2 * padding).checked_sub(kernel).map(|rest| rest + 1);
+            let side = |side: usize, kernel| {
+                padding.checked_mul(2)?.checked_add(side + 1)?.checked_sub(kernel).filter(|&side| side > 0)
+            };
             let shape = [outputs, side(height, kernel_height)?, side(width, kernel_width)?];
             (channels == inputs && weight_shape(bias)? == [outputs]).then(|| float(&x.dims[..1], &shape))
         }
@@ -102,7 +108,7 @@ fn tensor_form(op: &Op, forms: &[&Form]) -> Option<Form> {
         (Op::Softmax, [x]) => columns(x).map(|_| (*x).clone()),
         (Op::Reduce(_), [x]) => columns(x).map(|_| float(&x.dims[..1], &[1])),
         (Op::Reshape(shape), [x]) if is_tensor(x) => (x.fixed_from(1)?.iter().product::<usize>()
-            == shape.iter().product::<usize>())
+            == tensor_size(shape.iter().copied())?)
         .then(|| Form::new(x.kind, &x.dims[..1], shape)),
         (Op::Slice(range), [x]) => {
             (range.end <= columns(x)? && !range.is_empty()).then(|| float(&x.dims[..1], &[range.len()]))
@@ -182,7 +188,7 @@ fn control_form(graph: &Graph, op: &Op, operands: &[Id], forms: &[&Form]) -> Opt
             Op::Call { results, .. } => results.get(*position).cloned(),
             Op::Scan => {
                 let (states, sequences) = opened(graph[source].operands[0])?;
-                let result = form(*graph[source].operands.get(position + 1)?);
+                let result = form(*graph[source].operands.get(position.checked_add(1)?)?);
                 let steps = &form(sequences[0]).dims[..usize::from(*position >= states.len())];
                 Some(float(&[steps, &result.dims].concat(), &[]))
             }

@@ -13,14 +13,10 @@ use winnow::{
 use super::parse_formula::formula;
 use crate::{
     Atom, Bound, COMPOSE, Diagnostic, Expr, Head, Literal, Program, Signature, Type,
+    limits::{ARROWS, FORMULA_BYTES, NESTING, PROGRAM_BYTES, tensor_size},
     types::{HIDDEN_EDGE, is_variable},
 };
 
-/// These three limits keep recursion over a program far from the end of the stack.
-const MAX_NESTING: usize = 64;
-const MAX_STAGES: usize = 256;
-const MAX_FORMULA: usize = 4_096;
-const MAX_TENSOR: usize = 1 << 28;
 /// A token is carried as an `f32`.
 const MAX_TOKENS: usize = 1 << 24;
 
@@ -56,10 +52,7 @@ pub(super) fn decimal(input: &mut Input<'_>) -> ModalResult<f32> {
 }
 
 fn shape(input: &mut Input<'_>) -> ModalResult<Vec<usize>> {
-    let fits = |shape: &Vec<usize>| {
-        let size = shape.iter().try_fold(1usize, |size, &axis| size.checked_mul(axis));
-        size.is_some_and(|size| (1..=MAX_TENSOR).contains(&size))
-    };
+    let fits = |shape: &Vec<usize>| tensor_size(shape.iter().copied()).is_some_and(|size| size > 0);
     let sizes = cut_err(separated(1.., number, symbol(",")).verify(fits));
     delimited(
         symbol("["),
@@ -178,6 +171,7 @@ fn pipeline(input: &mut Input<'_>) -> ModalResult<Expr> {
     })
 }
 
+/// The limits keep recursion over a program far from the end of the stack.
 fn check_limits(text: &str) -> Result<(), (usize, String)> {
     let (mut depth, mut stages, mut previous) = (0usize, 0, ' ');
     let (mut formula_start, mut is_quoted) = (None, false);
@@ -193,9 +187,11 @@ fn check_limits(text: &str) -> Result<(), (usize, String)> {
             ')' | '>' => depth = depth.saturating_sub(1),
             _ => {}
         }
-        if depth > MAX_NESTING || stages > MAX_STAGES || formula_start.is_some_and(|start| at - start > MAX_FORMULA) {
-            let limits =
-                format!("{MAX_NESTING} levels of brackets, {MAX_STAGES} arrows and {MAX_FORMULA} bytes a formula");
+        let is_long = at >= PROGRAM_BYTES || formula_start.is_some_and(|start| at - start > FORMULA_BYTES);
+        if depth > NESTING || stages > ARROWS || is_long {
+            let limits = format!(
+                "{NESTING} levels of brackets, {ARROWS} arrows, {FORMULA_BYTES} bytes a formula and {PROGRAM_BYTES} in all"
+            );
             return Err((at, format!("too large: the limits are {limits}")));
         }
         previous = character;

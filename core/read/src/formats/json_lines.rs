@@ -38,7 +38,7 @@ pub(super) fn read(path: &Path, hints: Hints) -> Result<Tables, DataError> {
             return Err(error_at(path, line, "either every line has `items` or none has"));
         }
         let Some(items) = items else {
-            tables.items.push_named(line, &cells("", &Value::Object(object.clone())));
+            tables.items.push_named(line, &cells("", &Value::Object(object.clone())))?;
             continue;
         };
         let id = ("@example".to_owned(), field("id").map_or_else(|| line.to_string(), text_of_value));
@@ -72,7 +72,7 @@ pub(super) fn read(path: &Path, hints: Hints) -> Result<Tables, DataError> {
             row.extend(parents.map(|parents| ("@parent".into(), text_of_value(&parents[rank]))));
             row.extend(root.map(|root| ("@root".into(), (root == rank as u64).to_string())));
             row.extend(each_target.iter().flat_map(|each| cells("@target", &each[rank])));
-            tables.items.push_named(line, &row);
+            tables.items.push_named(line, &row)?;
         }
         tables.empty.extend(items.is_empty().then(|| id.1.clone()));
         let links = list("edges")?;
@@ -84,7 +84,7 @@ pub(super) fn read(path: &Path, hints: Hints) -> Result<Tables, DataError> {
             let ends = [id.clone(), ("@from".into(), text_of_value(from)), ("@to".into(), text_of_value(to))];
             let features =
                 features.iter().flat_map(|each| cells(if each[rank].is_object() { "" } else { "e" }, &each[rank]));
-            edges.push_named(line, &ends.into_iter().chain(features).collect::<Row>());
+            edges.push_named(line, &ends.into_iter().chain(features).collect::<Row>())?;
         }
         if links.is_some() && tables.edges.is_none() {
             tables.edges = Some(Table::new(path, ["@example", "@from", "@to"]));
@@ -95,7 +95,7 @@ pub(super) fn read(path: &Path, hints: Hints) -> Result<Tables, DataError> {
         targets.push_named(
             line,
             &[vec![id], whole, field("group").map(|group| cells("@group", group)).unwrap_or_default(), others].concat(),
-        );
+        )?;
     }
     if tables.is_structured == Some(true) {
         (tables.targets, tables.edges) = (Some(targets), if edges.len() > 0 { Some(edges) } else { tables.edges });

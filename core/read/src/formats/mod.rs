@@ -12,6 +12,7 @@ use std::{fs, path::Path};
 
 pub(crate) use folder::{entries, is_image};
 use houdini_data::DataError;
+use houdini_lang::limits;
 pub(crate) use tu::is_tu_folder;
 
 use crate::table::Table;
@@ -50,7 +51,8 @@ pub(crate) fn extension(path: &Path) -> String {
 
 /// A file's text: UTF-8, unless a byte order mark says otherwise.
 pub(crate) fn text_of(path: &Path) -> Result<String, DataError> {
-    let bytes = fs::read(path).map_err(|error| DataError::at(path, error))?;
+    let limit = if extension(path) == "toml" { limits::TOML_BYTES } else { limits::DATA_BYTES };
+    let bytes = limits::read(path, limit).map_err(|error| DataError::at(path, error))?;
     let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
     match text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER)).filter(|_| is_damaged) {
         Some(line) => Err(error_at(path, line + 1, "this is not UTF-8 text; save it as UTF-8")),

@@ -1,8 +1,9 @@
 //! Parquet files of flat columns.
 
-use std::{fs::File, path::Path};
+use std::path::Path;
 
 use houdini_data::DataError;
+use houdini_lang::limits::{self, DATA_BYTES};
 use parquet::{
     basic::{ConvertedType, Type as Physical},
     column::reader::get_typed_column_reader,
@@ -14,9 +15,10 @@ use parquet::{
 use crate::table::{Cells, Column, Table};
 
 pub(super) fn read(path: &Path) -> Result<Table, DataError> {
-    let file = File::open(path).map_err(|error| DataError::at(path, error))?;
+    let file = limits::open(path, DATA_BYTES).map_err(|error| DataError::at(path, error))?;
     let read = || {
         let file = SerializedFileReader::new(file)?;
+        limits::check_bytes("it unpacks to", unpacked_bytes(&file), DATA_BYTES)?;
         let columns =
             (0..file.metadata().file_metadata().schema_descr().num_columns()).map(|column| read_column(&file, column));
         Ok((columns.collect::<Result<Vec<_>>>()?, file.metadata().file_metadata().num_rows() as usize))
@@ -31,6 +33,17 @@ pub(super) fn read(path: &Path) -> Result<Table, DataError> {
         return Err(DataError::at(path, "it is damaged: its columns differ in length"));
     }
     Ok(Table { columns, lines: (1..=rows).collect(), ..Table::new(path, [""; 0]) })
+}
+
+/// A run of equal values takes next to no room in the file, but each of its cells takes 8 bytes once it is read.
+fn unpacked_bytes(file: &dyn FileReader) -> u64 {
+    let chunks = file.metadata().row_groups().iter().flat_map(|group| group.columns());
+    let bytes = chunks.map(|chunk| {
+        let text = chunk.unencoded_byte_array_data_bytes().unwrap_or(0);
+        chunk.uncompressed_size().max(chunk.num_values().saturating_mul(8)).max(text).unsigned_abs()
+    });
+    let rows = file.metadata().file_metadata().num_rows().unsigned_abs();
+    bytes.fold(0, u64::saturating_add).max(rows.saturating_mul(8))
 }
 
 fn read_column(file: &dyn FileReader, position: usize) -> Result<Column> {

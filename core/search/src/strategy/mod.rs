@@ -24,7 +24,7 @@ use crate::Lab;
 /// register_strategy!(Strategy { name: "three", summary: "tries the three simplest programs", explore: first_three });
 /// assert!("three".parse::<Strategy>().is_ok());
 /// ```
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Strategy {
     /// What `--strategy` calls it.
     pub name: &'static str,
@@ -75,6 +75,12 @@ impl FromStr for Strategy {
 }
 
 impl fmt::Display for Strategy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+impl fmt::Debug for Strategy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name)
     }

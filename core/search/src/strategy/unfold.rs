@@ -13,6 +13,8 @@ const MODULE: usize = 4;
 const OVERESTIMATE: f64 = 0.3;
 /// Without a time limit, it stops after this many holes have been filled to no gain.
 const PATIENCE: usize = 6;
+/// It is this many times as patient until it has a complete program.
+const STUBBORN: usize = 4;
 const LARGEST: usize = 21;
 /// How many ways to type a sketch are started from.
 const ROOTS: usize = 6;
@@ -52,13 +54,19 @@ pub(super) fn best_first(lab: &mut Lab<'_>, mut registry: Registry, step: Step) 
         None => holes.hole(lab.goal()).into_iter().collect(),
     };
     let mut frontier = lab.probe_with(&registry, roots, 1);
-    if frontier.is_empty() {
-        lab.enumerate();
-    }
     let (is_timed, mut bound, mut record, mut fruitless) =
         (lab.options().time.is_some(), f64::INFINITY, f64::INFINITY, 0);
-    while !lab.is_over() && (is_timed || lab.unexplained() > SOLVED && (fruitless < PATIENCE || bound.is_infinite())) {
-        frontier.sort_by_cached_key(|node| (-1e9 * cost(node)) as i64);
+    while !lab.is_over() && (is_timed || lab.unexplained() > SOLVED) {
+        if !is_timed && fruitless >= PATIENCE * if bound.is_finite() { 1 } else { STUBBORN } {
+            break;
+        }
+        // Stand-ins that keep the lead without gaining must not put off a first complete program for ever.
+        let waits = |node: &Probed| {
+            fruitless >= PATIENCE
+                && bound.is_infinite()
+                && node.plan.nodes().iter().any(|(_, it)| it.head == Head::Hole)
+        };
+        frontier.sort_by_cached_key(|node| (!waits(node), (-1e9 * cost(node)) as i64));
         let Some(node) = frontier.pop().filter(|node| is_timed || cost(node) < bound + OVERESTIMATE) else { break };
         let Some((path, hole)) = node.plan.nodes().into_iter().find(|(_, it)| it.head == Head::Hole) else {
             fruitless += usize::from(cost(&node) >= bound);
@@ -71,6 +79,9 @@ pub(super) fn best_first(lab: &mut Lab<'_>, mut registry: Registry, step: Step) 
         let best = children.iter().map(cost).fold(record, f64::min);
         (fruitless, record) = (if best < record { 0 } else { fruitless + 1 }, best);
         frontier.extend(children);
+    }
+    if bound.is_infinite() && !lab.is_over() {
+        lab.enumerate();
     }
 }
 
