@@ -24,6 +24,9 @@ impl Writer<'_> {
                 .concat(&[&out.ints(&proto::sizes(&row_shape(id)))], 0);
             shape.fill(proto::float_tensor(&[1], &[value]))
         };
+        let scatter = |reduction, x: &Wire<'e>, indices: &Wire<'e>, rows: &Wire<'e>| {
+            scatter(reduction, x, indices, rows, &row_shape(id))
+        };
         match (&node.op, &operands[..]) {
             (Op::Constant(array), []) => out.constant(proto::float_tensor(array.shape(), array.values())),
             // The IR's names for these are ONNX's.
@@ -96,13 +99,27 @@ impl Writer<'_> {
     }
 }
 
-/// An index of -1 means the last row.
-fn scatter<'e>(reduction: Option<Reduction>, x: &Wire<'e>, indices: &Wire<'e>, rows: &Wire<'e>) -> Wire<'e> {
+/// An index of -1 means the last row. `shape` is that of a row.
+///
+/// ONNX Runtime's `ScatterND` loses updates when its threads meet at one row, so a reduction goes number by number.
+fn scatter<'e>(
+    reduction: Option<Reduction>,
+    x: &Wire<'e>,
+    indices: &Wire<'e>,
+    rows: &Wire<'e>,
+    shape: &[usize],
+) -> Wire<'e> {
     let name = match reduction {
-        None => "none",
+        None => return x.op("ScatterND", &[&indices.column(), rows]),
         Some(Reduction::Sum) => "add",
         Some(Reduction::Min) => "min",
         Some(Reduction::Max) => "max",
     };
-    x.op_with("ScatterND", &[&indices.column(), rows], vec![proto::text("reduction", name)])
+    let width = shape.iter().product::<usize>() as i64;
+    let places = match width {
+        1 => indices.clone(),
+        _ => (&(indices * indices.number(width)).column() + x.out.ints(&(0..width).collect::<Vec<_>>())).flat(),
+    };
+    let reduced = x.flat().op_with("ScatterElements", &[&places, &rows.flat()], vec![proto::text("reduction", name)]);
+    reduced.along("Reshape", &[&[-1], &proto::sizes(shape)[..]].concat())
 }
