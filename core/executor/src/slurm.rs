@@ -68,13 +68,20 @@ pub(crate) struct Arrays {
     pub slurm: Slurm,
     folder: PathBuf,
     name: OsString,
+    /// The path of each worker's log, as a pattern.
+    logs: String,
 }
 
 impl Arrays {
     /// Fails if Slurm would refuse a worker.
     pub fn new(slurm: Slurm, folder: &Path) -> Result<Self, ClusterError> {
         fs::write(folder.join(SCRIPT), SCRIPT_TEXT).map_err(in_folder(folder))?;
-        let arrays = Self { slurm, folder: folder.into(), name: folder.file_name().unwrap_or_default().into() };
+        // In a pattern, a backslash turns every other escape off.
+        let plain = folder.to_str().filter(|path| !path.contains('\\'));
+        let plain =
+            plain.ok_or_else(|| in_folder(folder)(io::Error::other("Slurm needs a UTF-8 path with no backslash")))?;
+        let logs = plain.replace('%', "%%") + "/%A_%a.log";
+        let arrays = Self { slurm, logs, folder: folder.into(), name: folder.file_name().unwrap_or_default().into() };
         arrays.sbatch("--test-only").map(|()| arrays)
     }
 
@@ -89,8 +96,7 @@ impl Arrays {
         sbatch.args(partition.iter().map(|name| format!("--partition={name}")));
         sbatch.args(gpus.iter().map(|gpus| format!("--gres=gpu:{gpus}")));
         sbatch.args(time.iter().map(|time| format!("--time={}", time.as_secs().div_ceil(60).max(1))));
-        // The log's path is relative, since Slurm would read a % in the folder's as a pattern.
-        sbatch.args(arguments).args([what, "--no-requeue", "--output=%A_%a.log", "--job-name"]).arg(&self.name);
+        sbatch.args(arguments).args([what, "--no-requeue", "--output", &self.logs, "--job-name"]).arg(&self.name);
         run(sbatch.arg("--chdir").arg(&self.folder).arg(self.folder.join(SCRIPT)).args(command)).map(drop)
     }
 
