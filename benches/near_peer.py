@@ -90,7 +90,7 @@ def main(data: Path, behaviour: str, folder: Path) -> None:
         row(f"neurosym, {weight}", f"{time.perf_counter() - start:.1f} s", f"{f1(answers, truths):.3f}", f"`{program}`")
         best = max(best, f1(answers, truths))
 
-    others = [f"{name} = false" for name in {it["name"] for it in houdini("plugins").result} - SHARED]
+    others = [f"{name} = false" for name in {it["name"].split("(")[0] for it in houdini("plugins").result} - SHARED]
     for name, items, target in [("test", test_clips, truths), ("task", clips, labels)]:
         lines = ['test = "test.npz"', "[settings]", *others]
         offsets = np.arange(len(items) + 1) * items.shape[1]

@@ -31,9 +31,9 @@ class Library:
         write_task(folder, "new", 2)
         self.answers = self.predict()
 
-    def predict(self) -> bytes:
-        houdini(self.folder, "predict", "old@1", "old.npz", "--out", "answers.npy")
-        return (self.folder / "answers.npy").read_bytes()
+    def predict(self) -> Any:
+        """JSON holds each number exactly."""
+        return houdini(self.folder, "predict", "old@1", "old.npz")
 
     def check(self, after: str) -> Any:
         audit = houdini(self.folder, "library", "verify")
@@ -82,7 +82,11 @@ def faults(library: Library) -> None:
         log = process.communicate()[1]
         return process.returncode, log
 
-    for command in [("learn", "old.toml", *QUICK, "--seed", 1), ("library", "merge", "other"), ("library", "remove", "new")]:
+    for command in [
+        ("learn", "old.toml", *QUICK, "--seed", 1),
+        ("library", "merge", "other"),
+        ("library", "remove", "new"),
+    ]:
         attempt(command, "-e", f"trace={','.join(CALLS)}")
         wanted = library.check("no fault")["tasks"]
         # strace counts each thread's calls apart.
@@ -110,7 +114,14 @@ def concurrent(folder: Path) -> None:
 
 
 def resume(folder: Path) -> None:
-    command = ("learn", write_task(folder, "first", 3), write_task(folder, "second", 4), "--steps", 400, "--no-formulas")
+    command = (
+        "learn",
+        write_task(folder, "first", 3),
+        write_task(folder, "second", 4),
+        "--steps",
+        400,
+        "--no-formulas",
+    )
     began = time.monotonic()
     whole = houdini(folder, *command, "--library", "whole")
     usual, library = time.monotonic() - began, folder / "houdini-library"

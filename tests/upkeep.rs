@@ -54,9 +54,54 @@ fn a_lost_manifest_is_damage_and_its_files_are_never_cleaned_away() {
     add(&mut open(folder.path()), "sign", "mlp", 0);
     let file = object(folder.path(), "sign");
     fs::remove_file(folder.path().join("library.toml")).unwrap();
-    let mut library = Library::open(folder.path()).unwrap();
-    assert_mentions(library.verify().unwrap().damage.concat(), &["library.toml is missing"]);
-    assert!(library.clean().unwrap().is_empty() && file.exists());
+    let mut houdini = open(folder.path());
+    let fitted = houdini.fit(&task("other"), &sketched("mlp"), &|_| ()).unwrap();
+    assert_mentions(houdini.keep(fitted).unwrap_err(), &["library.toml: it is missing"]);
+    assert_mentions(houdini.library().verify().unwrap_err(), &["library.toml: it is missing"]);
+    assert!(houdini.library_mut().clean().is_err() && file.exists());
+}
+
+#[test]
+fn a_folder_of_the_users_that_happens_to_be_called_searches_is_left_alone() {
+    let project = Project::new();
+    project.write("searches/sign/notes.txt", "mine");
+    project.assert_refuses("--library . library clean", &["no library here"]);
+    let mut houdini = open(&project.path(""));
+    houdini.learn(&task("sign"), &sketched("mlp"), &|_| ()).unwrap();
+    houdini.library_mut().clean().unwrap();
+    assert!(project.path("searches/sign/notes.txt").exists());
+}
+
+#[test]
+fn merging_back_and_forth_settles_and_brings_back_a_removed_version() {
+    let folders = [(); 2].map(|()| tempdir().unwrap());
+    let [ours, theirs] = folders.each_ref().map(|folder| folder.path());
+    for (folder, seed) in [(ours, 0), (ours, 1), (theirs, 2)] {
+        add(&mut open(folder), "a", "mlp", seed);
+    }
+    let merge = |into: &Path, from: &Path| Library::open(into).unwrap().merge(&Library::open(from).unwrap()).unwrap();
+    for _ in 0..2 {
+        merge(ours, theirs);
+        merge(theirs, ours);
+    }
+    Library::open(ours).unwrap().remove(&["a@1"], false).unwrap();
+    merge(ours, theirs);
+    assert_eq!(listing(ours), ["a = lib.a", "a_2 = lib.a_2", "a@1 = lib.a@1"]);
+    assert_eq!(listing(theirs), ["a = lib.a", "a_2@1 = lib.a_2@1", "a_2 = lib.a_2"]);
+}
+
+#[test]
+fn a_program_whose_module_is_removed_meanwhile_works_and_never_names_its_successor() {
+    let folder = tempdir().unwrap();
+    let mut slow = open(folder.path());
+    add(&mut slow, "sign", "mlp", 0);
+    let fitted = slow.fit(&task("copy"), &sketched("lib.sign"), &|_| ()).unwrap();
+    let expected = fitted.program.graph.clone();
+    Library::open(folder.path()).unwrap().remove(&["sign"], false).unwrap();
+    add(&mut open(folder.path()), "sign", "mlp", 1);
+    slow.keep(fitted).unwrap();
+    assert_eq!(listing(folder.path()), ["sign = lib.sign", "copy = lib.sign@0"]);
+    assert_eq!(slow.program("copy").unwrap().graph.fingerprint(), expected.fingerprint());
 }
 
 #[test]

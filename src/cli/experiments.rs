@@ -27,7 +27,7 @@ pub struct Demo {
 
 impl Demo {
     pub fn run(self, global: &Global) -> anyhow::Result<()> {
-        eprintln!("using a built-in sample of MNIST ({})", Source::Mnist.credit());
+        houdini::run::say(&format!("using a built-in sample of MNIST ({})", Source::Mnist.credit()));
         let demo = global.with_scratch(|houdini| demo(houdini, self.out.as_deref(), &Progress::new(false)))?;
         global.print(&demo, || {
             let rows = demo.long_lists.iter().map(|list| {
@@ -144,7 +144,7 @@ impl Download {
         for source in self.sources {
             let (address, folder) =
                 (self.mirror.as_deref().unwrap_or(source.address()), self.data.join(source.to_string()));
-            eprintln!("fetching {source} ({}) from {address}", source.credit());
+            houdini::run::say(&format!("fetching {source} ({}) from {address}", source.credit()));
             for file in source.files() {
                 let bar = ProgressBar::no_length()
                     .with_style(ProgressStyle::with_template("{msg} {bytes}")?)

@@ -27,7 +27,7 @@ impl Eval {
         let mut houdini = global.open()?;
         let program = houdini.program(&self.name)?;
         let examples = houdini.read_data(&self.name, self.data.source(self.targets), true)?;
-        examples.data().notes().iter().for_each(|note| eprintln!("note: {note}"));
+        examples.data().notes().iter().for_each(|note| houdini::run::say(&format!("note: {note}")));
         let metrics = houdini.eval(&program, &examples)?;
         global.print(&metrics, || {
             metrics.by_name().iter().map(|(name, value)| format!("{name:5} {}\n", Metrics::figure(*value))).collect()

@@ -20,7 +20,7 @@ impl Progress {
     }
 
     fn say(&self, line: &str) {
-        self.bar.suspend(|| eprintln!("{line}"));
+        self.bar.suspend(|| houdini::run::say(line));
     }
 
     fn best(&self) -> std::sync::MutexGuard<'_, f64> {

@@ -122,7 +122,7 @@ impl Search {
                 if interrupt.swap(true, Ordering::Relaxed) {
                     std::process::exit(128 + signal);
                 }
-                eprintln!("\nkeeping the best program so far; press Ctrl-C again to quit at once");
+                houdini::run::say("\nkeeping the best program so far; press Ctrl-C again to quit at once");
             }
         });
         Ok(())

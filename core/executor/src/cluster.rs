@@ -105,13 +105,15 @@ impl Round<'_, '_> {
             let mut lost = Vec::new();
             if self.cluster.fleet.is_due() {
                 let claims = self.cluster.queue.claims().map_err(in_folder(&folder))?;
-                lost = self.cluster.fleet.roll_call(claims, self.budget.observer)?;
+                let waiting = self.cluster.queue.oldest_waiting().map_err(in_folder(&folder))?;
+                lost = self.cluster.fleet.roll_call(claims, waiting, self.budget.observer)?;
             }
             // A worker may have answered just before it left.
             self.collect().map_err(in_folder(&folder))?;
             for (claim, cause) in lost {
                 claim.release();
-                self.retry(claim.order, &format!("the worker {} was lost ({cause})", claim.worker))
+                let places = self.posted.remove(&claim.order).unwrap_or_default();
+                self.retry(&places, &format!("the worker {} was lost ({cause})", claim.worker))
                     .map_err(in_folder(&folder))?;
             }
         }
@@ -151,7 +153,8 @@ impl Round<'_, '_> {
     fn collect(&mut self) -> io::Result<()> {
         for (order, reply) in self.cluster.queue.replies()? {
             self.cluster.fleet.has_worked();
-            for (place, result) in self.posted.remove(&order).into_iter().flatten().zip(reply) {
+            let mut places = self.posted.remove(&order).unwrap_or_default();
+            for (&place, result) in places.iter().zip(reply) {
                 let (job, misfit) = (&mut *self.jobs[place].0, || Failure("its worker ran another program".into()));
                 let trained = result.and_then(|trained| trained.with_graph(job.graph.clone()).ok_or_else(misfit));
                 self.results[place] = trained.map(|trained| {
@@ -160,15 +163,19 @@ impl Round<'_, '_> {
                     *job = trained;
                 });
             }
+            let is_short = |&place: &usize| self.results[place].is_ok() && self.jobs[place].0.step < self.jobs[place].1;
+            places.retain(|place| is_short(place) && !self.budget.deadline.has_passed());
+            self.retry(&places, "a worker stopped early")?;
         }
         Ok(())
     }
 
-    /// Posts each job of an order alone, so that one which kills its worker takes no other with it.
-    fn retry(&mut self, order: u64, cause: &str) -> io::Result<()> {
-        let Some(places) = self.posted.remove(&order) else { return Ok(()) };
-        (self.budget.observer)(Event::Notice(&format!("{cause}, with {} candidate(s)", places.len())));
-        for place in places {
+    /// Posts each job alone, so that one which kills its worker takes no other with it.
+    fn retry(&mut self, places: &[usize], cause: &str) -> io::Result<()> {
+        if !places.is_empty() {
+            (self.budget.observer)(Event::Notice(&format!("{cause}, with {} candidate(s)", places.len())));
+        }
+        for &place in places {
             self.losses[place] += 1;
             if self.losses[place] < ATTEMPTS {
                 self.post(&[place])?;

@@ -7,12 +7,18 @@ use std::{
 
 use houdini_search::{Event, Observer};
 
-use crate::{ClusterError, queue::Claim, slurm::Arrays};
+use crate::{
+    ClusterError,
+    queue::Claim,
+    slurm::{Arrays, Listed},
+};
 
 /// Slurm is asked no more often than this, since its controller serves everyone.
 const ROLL_CALL: Duration = Duration::from_secs(5);
 /// A worker that is silent for this long is lost. Slurm takes minutes to give up on a node.
 const SILENCE: Duration = Duration::from_secs(30);
+/// One that leaves an order waiting for this long hangs too. It may be slow to start, from a network file system.
+const IDLENESS: Duration = Duration::from_secs(90);
 /// The search ends after this many arrays in a row that all left with no work taken.
 const BARREN_ARRAYS: usize = 2;
 /// And once Slurm's refusals, which count twice, outweigh its answers by this much.
@@ -25,6 +31,8 @@ pub(crate) struct Fleet {
     last_roll_call: Option<Instant>,
     /// The last heartbeat of each order, and when it was first seen. Only changes count, since clocks differ.
     heartbeats: HashMap<u64, (Option<SystemTime>, Instant)>,
+    /// The order that each idle worker leaves waiting, and since when.
+    idlers: HashMap<(String, u64), Instant>,
     barren: usize,
     refusals: usize,
     has_told_of_wait: bool,
@@ -32,8 +40,17 @@ pub(crate) struct Fleet {
 
 impl Fleet {
     pub fn new(arrays: Arrays) -> Self {
-        let heartbeats = HashMap::new();
-        Self { arrays, size: 0, last_roll_call: None, heartbeats, barren: 0, refusals: 0, has_told_of_wait: false }
+        let (heartbeats, idlers) = Default::default();
+        Self {
+            arrays,
+            size: 0,
+            last_roll_call: None,
+            heartbeats,
+            idlers,
+            barren: 0,
+            refusals: 0,
+            has_told_of_wait: false,
+        }
     }
 
     pub fn is_due(&self) -> bool {
@@ -49,6 +66,7 @@ impl Fleet {
     pub fn roll_call(
         &mut self,
         claims: Vec<Claim>,
+        oldest_waiting: Option<u64>,
         observer: &Observer<'_>,
     ) -> Result<Vec<(Claim, String)>, ClusterError> {
         self.last_roll_call = Some(Instant::now());
@@ -59,6 +77,9 @@ impl Fleet {
             observer(Event::Notice(&format!("waiting for Slurm to start a worker ({reason})")));
             self.has_told_of_wait = true;
         }
+        let is_idle = |it: &&Listed| it.waits_for.is_none() && claims.iter().all(|claim| claim.worker != it.name);
+        let idle = listed.iter().filter(is_idle).filter_map(|worker| Some((worker.name.clone(), oldest_waiting?)));
+        self.dismiss_idlers(idle.collect(), observer)?;
         let (earlier, mut lost) = (std::mem::take(&mut self.heartbeats), Vec::new());
         for claim in claims {
             self.has_worked();
@@ -71,11 +92,26 @@ impl Fleet {
                 lost.push((claim, cause));
             } else if since.elapsed() >= SILENCE {
                 self.tolerate(self.arrays.cancel(&claim.worker))?;
-                self.size -= 1;
+                self.size = self.size.saturating_sub(1);
                 lost.push((claim, format!("it was silent for {} s", SILENCE.as_secs())));
             }
         }
         Ok(lost)
+    }
+
+    fn dismiss_idlers(&mut self, idle: Vec<(String, u64)>, observer: &Observer<'_>) -> Result<(), ClusterError> {
+        let earlier = std::mem::take(&mut self.idlers);
+        for idler in idle {
+            let since = earlier.get(&idler).copied().unwrap_or_else(Instant::now);
+            if since.elapsed() < IDLENESS {
+                self.idlers.insert(idler, since);
+            } else {
+                observer(Event::Notice(&format!("the worker {} takes no work, and is replaced", idler.0)));
+                self.tolerate(self.arrays.cancel(&idler.0))?;
+                self.size = self.size.saturating_sub(1);
+            }
+        }
+        Ok(())
     }
 
     /// Submits an array, if there are fewer workers than `orders` could keep busy.

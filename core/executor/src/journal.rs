@@ -15,7 +15,7 @@ use crate::{
     wire::{self, DataNames},
 };
 
-/// A journal leaves this many bytes of its disk free, so that the winner can still be stored.
+/// Jobs leave this many bytes of the disk free, so that the winner can still be stored.
 const RESERVE: u64 = 256 << 20;
 
 /// A folder of progress. An entry's name covers the data, the program, the recipe and the weights that it started from,
@@ -45,14 +45,17 @@ impl Journal {
 
     /// Keeps a value under a [`digest`]. Work can go on without it, so a failure is only a notice, given once.
     pub fn put(&self, name: &str, value: &impl Serialize, observer: &Observer<'_>) {
-        let write = || {
-            let disk = rustix::fs::statvfs(&self.folder)?;
-            if disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < RESERVE {
-                return Err(io::Error::other("the disk is nearly full"));
-            }
-            wire::write(&self.folder.join(name), value)
-        };
-        if let Err(error) = write()
+        self.report(wire::write(&self.folder.join(name), value), observer);
+    }
+
+    fn check_room(&self) -> io::Result<()> {
+        let disk = rustix::fs::statvfs(&self.folder)?;
+        let is_full = disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < RESERVE;
+        if is_full { Err(io::Error::other("the disk is nearly full")) } else { Ok(()) }
+    }
+
+    fn report(&self, written: io::Result<()>, observer: &Observer<'_>) {
+        if let Err(error) = written
             && !self.has_warned.swap(true, Ordering::Relaxed)
         {
             observer(Event::Notice(&format!("progress is not being saved in {}: {error}", self.folder.display())));
@@ -91,6 +94,9 @@ impl Checkpoints for Round<'_> {
     }
 
     fn save(&self, place: usize, job: &Job) {
-        self.journal.put(&self.entries[place].0, job, self.observer);
+        match self.journal.check_room() {
+            Ok(()) => self.journal.put(&self.entries[place].0, job, self.observer),
+            full => self.journal.report(full, self.observer),
+        }
     }
 }

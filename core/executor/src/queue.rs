@@ -110,6 +110,10 @@ impl Queue {
         }))
     }
 
+    pub fn oldest_waiting(&self) -> io::Result<Option<u64>> {
+        Ok(self.ids(WAITING)?.first().copied())
+    }
+
     pub fn claims(&self) -> io::Result<Vec<Claim>> {
         let claim = |name: &String| name.split_once('@').and_then(|(id, by)| Some(self.claim_of(id.parse().ok()?, by)));
         Ok(self.names(RUNNING)?.iter().filter_map(claim).collect())

@@ -75,6 +75,11 @@ pub(crate) struct Arrays {
 impl Arrays {
     /// Fails if Slurm would refuse a worker.
     pub fn new(slurm: Slurm, folder: &Path) -> Result<Self, ClusterError> {
+        let names_cluster =
+            |it: &OsString| ["-M", "--cluster"].iter().any(|flag| it.to_string_lossy().starts_with(flag));
+        if slurm.arguments.iter().any(names_cluster) {
+            return Err(ClusterError("only sbatch would see that cluster; set SLURM_CLUSTERS instead".into()));
+        }
         fs::write(folder.join(SCRIPT), SCRIPT_TEXT).map_err(in_folder(folder))?;
         // In a pattern, a backslash turns every other escape off.
         let plain = folder.to_str().filter(|path| !path.contains('\\'));
@@ -101,8 +106,9 @@ impl Arrays {
     }
 
     pub fn list(&self) -> Result<Vec<Listed>, ClusterError> {
-        let text =
-            run(Command::new("squeue").args(["--noheader", "--array", "--format=%i %t %r", "--name"]).arg(&self.name))?;
+        let text = run(Command::new("squeue")
+            .args(["--all", "--noheader", "--array", "--format=%i %t %r", "--name"])
+            .arg(&self.name))?;
         let listed = |line: &str| match line.splitn(3, ' ').collect::<Vec<_>>()[..] {
             // On a node that is down, a job may go on completing for ever.
             [name, state, reason] if state != "CG" => {
@@ -140,6 +146,12 @@ pub(crate) fn in_folder(folder: &Path) -> impl Fn(io::Error) -> ClusterError {
 
 fn run(command: &mut Command) -> Result<String, ClusterError> {
     let name = command.get_program().display().to_string();
+    // A user's standing filters would hide workers from both commands.
+    for (variable, _) in std::env::vars_os() {
+        if ["SQUEUE_", "SCANCEL_"].iter().any(|prefix| variable.as_encoded_bytes().starts_with(prefix.as_bytes())) {
+            command.env_remove(variable);
+        }
+    }
     // Ctrl-C must not kill an `sbatch` whose jobs would then be unknown, nor the `scancel` that follows it.
     let output =
         command.process_group(0).output().map_err(|error| ClusterError(format!("{name} cannot be run: {error}")))?;

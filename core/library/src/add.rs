@@ -7,7 +7,7 @@ use crate::{
     error::at,
     files::{ENCODER, MODULE, SCHEMA},
     object,
-    references::Newest,
+    references::{Key, Newest, REMOVED},
 };
 
 /// What is stored of a task, besides its record.
@@ -34,7 +34,7 @@ impl Library {
     pub fn add(&mut self, mut task: TaskRecord, contents: &Contents) -> Result<(), LibraryError> {
         let Contents { whole, parts, elements, schema } = contents;
         // Its program means the versions that its search saw, which may no longer be the newest.
-        let seen = Newest::of(self.history());
+        let seen = self.history().to_vec();
         let lock = self.lock()?;
         task.name.clone_from(&whole.name);
         task.version = 1 + Newest::of(self.history()).version(&task.name);
@@ -44,7 +44,13 @@ impl Library {
         task.schema =
             schema.as_ref().map(|schema| self.objects.write(schema.to_string().as_bytes(), SCHEMA)).transpose()?;
         let after = Newest::of(self.history().iter().chain([&task]));
-        task.retarget(&seen, &|key| key, &after);
+        let is_gone =
+            |old: &TaskRecord| !self.history().iter().any(|own| own.key() == old.key() && own.is_same_as(old));
+        let moved =
+            |key: Key| if seen.iter().any(|old| old.key() == key && is_gone(old)) { (key.0, REMOVED) } else { key };
+        // A name that was removed meanwhile may have this very version again.
+        let own = task.key();
+        task.retarget(&Newest::of(&seen), &|key| if key == own { key } else { moved(key) }, &after);
         self.commit(&lock, |_| true, vec![task])
     }
 

@@ -42,10 +42,6 @@ impl Library {
             let faults = faults.chain(program.map_err(at(&self.directory().join(MANIFEST))).err());
             audit.damage.extend(faults.map(|fault| format!("{}: {fault}", fresh.name_of(task))));
         }
-        // A first write makes the manifest before any object, so objects without one have lost it.
-        if !self.directory().join(MANIFEST).exists() && !self.objects.all()?.is_empty() {
-            audit.damage.push(format!("{MANIFEST} is missing, and {} has files", self.objects.folder.display()));
-        }
         audit.damage.dedup();
         (audit.unused, audit.unfinished_searches) = (fresh.leftovers()?, self.unfinished_searches()?);
         Ok(audit)
@@ -65,11 +61,8 @@ impl Library {
         Ok([self.unused_objects()?, unfinished(&self.objects.folder)?, unfinished(self.directory())?].concat())
     }
 
-    /// In doubt, a file is kept: all of them if the manifest is lost, and every encoder if a module is damaged.
+    /// While a module is damaged, any encoder may be one of its own.
     pub(crate) fn unused_objects(&self) -> Result<Vec<PathBuf>, LibraryError> {
-        if !self.directory().join(MANIFEST).exists() {
-            return Ok(Vec::new());
-        }
         let (mut used, mut knows_encoders) = (BTreeSet::new(), true);
         for (files, is_complete) in self.history().iter().map(|task| self.files_of(task)) {
             used.extend(files.iter().filter_map(|(hash, extension)| self.objects.path(hash, extension)));

@@ -15,6 +15,7 @@ use crate::{LibraryError, error::at};
 pub(crate) const MODULE: &str = "safetensors";
 pub(crate) const ENCODER: &str = "onnx";
 pub(crate) const SCHEMA: &str = "json";
+pub(crate) const LOCK: &str = ".lock";
 /// What a file's name starts with until it is whole.
 const UNFINISHED: &str = ".tmp";
 
@@ -115,7 +116,7 @@ pub(crate) fn create_folder(path: &Path) -> Result<(), LibraryError> {
 
 /// The file that stands for a folder's lock. It is not locked yet.
 pub(crate) fn lock_file(folder: &Path) -> Result<File, LibraryError> {
-    let path = folder.join(".lock");
+    let path = folder.join(LOCK);
     refuse_link(&path)?;
     File::options().read(true).write(true).create(true).truncate(false).open(&path).map_err(at(&path))
 }

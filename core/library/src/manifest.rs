@@ -59,6 +59,13 @@ pub struct TaskRecord {
 }
 
 impl TaskRecord {
+    /// Whether they hold the same functions, and read data alike.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        let contents =
+            |task: &Self| task.modules.iter().map(|it| (it.ty.clone(), it.object.clone())).collect::<Vec<_>>();
+        contents(self) == contents(other) && self.schema == other.schema
+    }
+
     /// Its modules, and the part that gives a value for each element.
     pub(crate) fn all_modules(&self) -> impl Iterator<Item = &ModuleRecord> {
         self.modules.iter().chain(&self.elements)

@@ -1,6 +1,6 @@
 //! Adding one library's tasks to another.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -31,18 +31,7 @@ impl Library {
             other.schema::<serde_json::Value>(task)?;
         }
         let lock = self.lock()?;
-        let mut places = BTreeMap::<Key, Key>::new();
-        for name in other.tasks().map(|task| &task.name) {
-            let (theirs, ours) = (versions(other.history(), name), self.history());
-            let is_free = |new: &String| new == name || versions(other.history(), new).is_empty();
-            let names = std::iter::once(name.clone()).chain((2..).map(|count| format!("{name}_{count}")));
-            let place = |new: String| {
-                let versions = fit(&theirs, &versions(ours, &new))?;
-                Some(theirs.iter().zip(versions).map(|(task, at)| (task.key(), (new.clone(), at))).collect::<Vec<_>>())
-            };
-            places.extend(names.filter(is_free).find_map(place).into_iter().flatten());
-        }
-
+        let places = places(self.history(), other.history());
         let is_new = |task: &&TaskRecord| self.history().iter().all(|own| own.key() != places[&task.key()]);
         let arriving: Vec<&TaskRecord> = other.history().iter().filter(is_new).collect();
         let (before, after) = (Newest::of(other.history()), Newest::of(self.history()).with(places.values().cloned()));
@@ -68,30 +57,52 @@ impl Library {
     }
 }
 
-fn versions<'a>(history: &'a [TaskRecord], name: &str) -> Vec<&'a TaskRecord> {
-    let mut versions: Vec<&TaskRecord> = history.iter().filter(|task| task.name == name).collect();
-    versions.sort_by_key(|task| task.version);
-    versions
-}
-
-/// The version that each of `theirs` has among `ours`, if either history holds the other, with anything new at its end.
-fn fit(theirs: &[&TaskRecord], ours: &[&TaskRecord]) -> Option<Vec<usize>> {
-    let (mut rest, mut found) = (ours, Vec::new());
-    for task in theirs {
-        let Some(at) = rest.iter().position(|own| own.is_same_as(task)) else { break };
-        found.push(rest[at].version);
-        rest = &rest[at + 1..];
+/// The name and version that each of `theirs` has, or is to have, among `ours`.
+fn places(ours: &[TaskRecord], theirs: &[TaskRecord]) -> BTreeMap<Key, Key> {
+    let mut taken: BTreeSet<Key> = ours.iter().map(TaskRecord::key).collect();
+    let mut places = BTreeMap::new();
+    for name in theirs.iter().map(|task| &task.name).collect::<BTreeSet<_>>() {
+        let mut versions: Vec<&TaskRecord> = theirs.iter().filter(|task| task.name == *name).collect();
+        versions.sort_by_key(|task| task.version);
+        let twin = |task: &TaskRecord| {
+            let twins = ours.iter().filter(|own| own.is_twin_of(task));
+            twins.max_by_key(|own| (own.name == task.name, own.version == task.version)).map(TaskRecord::key)
+        };
+        let last_shared = versions.iter().rev().find_map(|task| Some((task.version, twin(task)?)));
+        let is_free = |new: &String| {
+            taken.iter().all(|(own, _)| own != new) && (new == name || theirs.iter().all(|task| task.name != *new))
+        };
+        let mut names = std::iter::once(name.clone()).chain((2..).map(|count| format!("{name}_{count}")));
+        let spare = names.find(is_free).unwrap_or_default();
+        for task in versions {
+            let next = |line: &str| (line.to_owned(), 1 + Newest::default().with(taken.clone()).version(line));
+            let place = twin(task).unwrap_or_else(|| match &last_shared {
+                // An earlier version that was removed here comes back.
+                Some((shared, (line, at)))
+                    if task.version < *shared.min(at) && !taken.contains(&(line.clone(), task.version)) =>
+                {
+                    (line.clone(), task.version)
+                }
+                Some((shared, (line, at))) if task.version > *shared && Newest::of(ours).version(line) == *at => {
+                    next(line)
+                }
+                _ => next(&spare),
+            });
+            taken.insert(place.clone());
+            places.insert(task.key(), place);
+        }
     }
-    let (last, missing) = (ours.last().map_or(0, |own| own.version), theirs.len() - found.len());
-    (missing == 0 || rest.is_empty()).then(|| found.into_iter().chain((last + 1..).take(missing)).collect())
+    places
 }
 
 impl TaskRecord {
-    /// Whether they hold the same functions, and read data alike.
-    fn is_same_as(&self, other: &Self) -> bool {
-        let contents =
-            |task: &Self| task.modules.iter().map(|it| (it.ty.clone(), it.object.clone())).collect::<Vec<_>>();
-        contents(self) == contents(other) && self.schema == other.schema
+    /// Whether they are one task, though a merge may have renamed either. Two that were learned apart may be alike by chance.
+    fn is_twin_of(&self, other: &Self) -> bool {
+        let [own, theirs] = [self, other].map(|task| {
+            let stem = task.name.trim_end_matches(|it: char| it.is_ascii_digit() || it == '_');
+            (stem, task.seed, &task.source, &task.validation, &task.profile)
+        });
+        self.is_same_as(other) && (self.name == other.name || own == theirs)
     }
 
     fn rename(&mut self, (name, version): &Key) {

@@ -11,12 +11,16 @@ use crate::TaskRecord;
 /// A task's name and version.
 pub(crate) type Key = (String, usize);
 
+/// The version in a mention of a task that was removed while the program that holds a copy of it was being learned.
+pub(crate) const REMOVED: usize = 0;
+
 /// The newest version of each task.
+#[derive(Default)]
 pub(crate) struct Newest(BTreeMap<String, usize>);
 
 impl Newest {
     pub fn of<'a>(history: impl IntoIterator<Item = &'a TaskRecord>) -> Self {
-        Self(BTreeMap::new()).with(history.into_iter().map(TaskRecord::key))
+        Self::default().with(history.into_iter().map(TaskRecord::key))
     }
 
     /// The newest versions once these are there too.
@@ -42,7 +46,7 @@ impl Newest {
 
     /// What programs call a part of a task. The whole of it is the empty part.
     pub fn spell(&self, (task, version): &Key, part: &str) -> String {
-        if self.version(task) == *version { format!("{task}{part}") } else { format!("{task}{part}@{version}") }
+        if self.0.get(task) == Some(version) { format!("{task}{part}") } else { format!("{task}{part}@{version}") }
     }
 }
 

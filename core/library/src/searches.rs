@@ -8,7 +8,7 @@ use std::{
 use crate::{
     Library, LibraryError,
     error::at,
-    files::{create_folder, entries, lock_file, refuse_link},
+    files::{LOCK, create_folder, entries, lock_file, refuse_link, unfinished},
 };
 
 /// The folder for a task's search. While this is held, no other process deletes it.
@@ -31,12 +31,22 @@ impl SearchFolder {
 
     /// Whether nothing has been saved in it.
     pub fn is_empty(&self) -> bool {
-        entries(&self.path).is_ok_and(|entries| entries.len() <= 1)
+        self.saved().is_empty()
+    }
+
+    /// A search names its files by hashes. Any other is the user's, and is left alone.
+    fn saved(&self) -> Vec<PathBuf> {
+        let is_saved =
+            |path: &PathBuf| blake3::Hash::from_hex(path.file_name().unwrap_or_default().as_encoded_bytes()).is_ok();
+        entries(&self.path).into_iter().flatten().filter(is_saved).collect()
     }
 
     /// Deletes it, unless another process is using it, and says whether it did.
     pub fn discard(self) -> bool {
-        let is_deleted = self.lock.try_lock().is_ok() && fs::remove_dir_all(&self.path).is_ok();
+        let files = || [self.saved(), unfinished(&self.path).unwrap_or_default(), vec![self.path.join(LOCK)]].concat();
+        let is_deleted = self.lock.try_lock().is_ok()
+            && files().iter().all(|file| fs::remove_file(file).is_ok())
+            && fs::remove_dir(&self.path).is_ok();
         // This fails, rightly, while another search has a folder.
         let _ = self.path.parent().map(fs::remove_dir);
         is_deleted
@@ -60,7 +70,7 @@ impl Library {
 
     pub(crate) fn unfinished_searches(&self) -> Result<Vec<PathBuf>, LibraryError> {
         let mut folders = entries(&self.searches_folder())?;
-        folders.retain(|folder| folder.is_dir() && !folder.is_symlink());
+        folders.retain(|folder| folder.join(LOCK).is_file() && !folder.is_symlink());
         Ok(folders)
     }
 

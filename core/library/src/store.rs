@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use crate::{
     LibraryError, ModuleRecord, TaskRecord,
     error::at,
-    files::{ENCODER, MODULE, Object, Objects, SCHEMA, create_folder, lock_file, refuse_link},
+    files::{ENCODER, LOCK, MODULE, Object, Objects, SCHEMA, create_folder, lock_file, refuse_link},
     manifest::Manifest,
     object,
     references::{Newest, descendants},
@@ -111,16 +111,34 @@ impl Library {
 
     /// Fails if something could not be added, so that a search need not run to find that out.
     pub fn check_writable(&self) -> Result<(), LibraryError> {
+        self.check_manifest()?;
         refuse_link(&self.objects.folder)?;
-        refuse_link(&self.directory.join(".lock"))?;
-        let nearest = self.directory.ancestors().find(|folder| folder.exists()).unwrap_or(Path::new("."));
-        tempfile::tempfile_in(nearest).map(drop).map_err(at(&self.directory))
+        if self.directory.join(LOCK).symlink_metadata().is_ok() {
+            lock_file(&self.directory)?;
+        }
+        [&self.directory, &self.objects.folder].into_iter().try_for_each(|folder| {
+            let nearest = folder.ancestors().find(|folder| folder.exists()).unwrap_or(Path::new("."));
+            tempfile::tempfile_in(nearest).map(drop).map_err(at(folder))
+        })
+    }
+
+    /// Fails if there are objects but no manifest. A first write makes the manifest first, so it has been lost.
+    ///
+    /// A new one would make those objects look unused.
+    fn check_manifest(&self) -> Result<(), LibraryError> {
+        let path = self.directory.join(MANIFEST);
+        if !self.objects.all()?.is_empty() && !path.exists() {
+            return Err(at(&path)(
+                "it is missing, but the library has modules; put it back from a copy, or use another folder",
+            ));
+        }
+        Ok(())
     }
 
     /// Fails if nothing was ever stored here, which for upkeep is most likely a mistyped path.
     pub(crate) fn check_exists(&self) -> Result<(), LibraryError> {
-        if ![&self.directory.join(MANIFEST), &self.objects.folder, &self.searches_folder()].iter().any(|it| it.exists())
-        {
+        self.check_manifest()?;
+        if !self.directory.join(MANIFEST).exists() && self.unfinished_searches()?.is_empty() {
             return Err(at(&self.directory)(format!("there is no library here: it has no {MANIFEST}")));
         }
         Ok(())
@@ -147,7 +165,8 @@ impl Library {
         let lock = lock_file(&self.directory)?;
         lock.lock().map_err(at(&self.directory))?;
         self.manifest = read_manifest(&self.directory)?;
-        if !self.directory.join(MANIFEST).exists() && self.objects.all()?.is_empty() {
+        if !self.directory.join(MANIFEST).exists() {
+            self.check_manifest()?;
             self.commit(&lock, |_| true, Vec::new())?;
         }
         Ok(lock)

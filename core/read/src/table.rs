@@ -11,7 +11,7 @@ pub(crate) const GIVEN: char = '@';
 
 /// A table may have this many cells for each that its file gives, counting at least a few as given.
 const SPARSEST: usize = 1_000;
-const FEW_CELLS: usize = 10_000;
+const FEW_CELLS: usize = 2_000;
 
 pub(crate) struct Table {
     pub origin: String,

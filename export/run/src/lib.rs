@@ -33,4 +33,4 @@ pub use houdini_read::Source;
 pub use model::Model;
 #[cfg(feature = "ort")]
 pub use ort_engine::ort_library;
-pub use output::{Data, Output, exit_code};
+pub use output::{Data, Output, exit_code, say};

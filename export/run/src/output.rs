@@ -1,6 +1,10 @@
 //! What `houdini predict` and `houdini-run` have in common.
 
-use std::{io, path::PathBuf, process::ExitCode};
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+    process::ExitCode,
+};
 
 use houdini_data::{Examples, Predictions};
 use houdini_read::Source;
@@ -55,7 +59,7 @@ impl Output {
 
     /// Writes the file if one was named, and otherwise prints CSV or JSON. Notes on the data go to standard error.
     pub fn emit(&self, examples: &Examples, predictions: &Predictions, json: bool) -> anyhow::Result<()> {
-        examples.data().notes().iter().for_each(|note| eprintln!("note: {note}"));
+        examples.data().notes().iter().for_each(|note| say(&format!("note: {note}")));
         match &self.out {
             Some(path) => predictions.write(path)?,
             None if json => serde_json::to_writer(io::stdout().lock(), predictions).map_err(io::Error::from)?,
@@ -65,13 +69,18 @@ impl Output {
     }
 }
 
+/// Prints a line on standard error. A log that cannot be written, as on a full disk, must not end the work.
+pub fn say(line: &str) {
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
 /// Prints a command's error, if it has one. A reader that stops early, such as `head`, is not an error.
 pub fn exit_code(result: anyhow::Result<()>) -> ExitCode {
     match result {
         Err(error)
             if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) =>
         {
-            eprintln!("error: {error:#}");
+            say(&format!("error: {error:#}"));
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,
