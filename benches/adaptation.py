@@ -14,7 +14,8 @@ import numpy as np
 from measure import houdini, row, write_task
 from PIL import Image
 
-SOURCE, FEW, TEST = 20_000, 240, 3_000
+SOURCE, FEW, TEST, DRAWS = 20_000, 240, 3_000, 5
+SKETCHES = ["lib.digit", "lib.digit.trunk |> mlp", "cnn", "~lib.digit", None]
 
 
 def read(data: Path, part: str) -> tuple[Any, Any]:
@@ -35,15 +36,19 @@ def main(data: Path, folder: Path) -> None:
     source = write_task(folder, "digit", "class[10]", items=images[:SOURCE], target=labels[:SOURCE])
     houdini("learn", source, "--sketch", "cnn", "--steps", 300, "--no-baseline", "--library", "source", folder=folder)
     np.savez(folder / "test.npz", items=shifted(test_images[:TEST]), target=test_labels[:TEST])
-    unseen = np.random.default_rng(0).choice(np.arange(SOURCE, len(images)), FEW, replace=False)
-    few = {"items": shifted(images[unseen]), "target": labels[unseen]}
-    task = write_task(folder, "slanted", "class[10]", 'test = "test.npz"', **few)
-    row("Sketch", "Test error", "Program")
-    for number, sketch in enumerate(["lib.digit", "lib.digit.trunk |> mlp", "cnn", "~lib.digit", None]):
-        library = shutil.copytree(folder / "source", folder / f"copy{number}")
-        options = ["--sketch", sketch] if sketch else []
-        run = houdini("learn", task, *options, "--no-baseline", "--library", library, folder=folder)
-        row(f"`{sketch}`" if sketch else "None", f"{run.error():.1%}", f"`{run.result['tasks'][0]['program']}`")
+    row("Draw", *(f"`{sketch}`" if sketch else "The search" for sketch in SKETCHES), "Its choice")
+    errors = np.zeros((DRAWS, len(SKETCHES)))
+    for draw in range(DRAWS):
+        unseen = np.random.default_rng(draw).choice(np.arange(SOURCE, len(images)), FEW, replace=False)
+        few = {"items": shifted(images[unseen]), "target": labels[unseen]}
+        task = write_task(folder, "slanted", "class[10]", 'test = "test.npz"', **few)
+        for number, sketch in enumerate(SKETCHES):
+            library = shutil.copytree(folder / "source", folder / f"copy{draw}_{number}")
+            options = ["--sketch", sketch] if sketch else []
+            run = houdini("learn", task, *options, "--no-baseline", "--library", library, folder=folder)
+            errors[draw, number] = run.error()
+        row(draw, *(f"{error:.1%}" for error in errors[draw]), f"`{run.result['tasks'][0]['program']}`")
+    row("Mean", *(f"{error:.1%}" for error in errors.mean(0)), "")
 
 
 if __name__ == "__main__":

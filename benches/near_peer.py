@@ -4,7 +4,7 @@
 
 It needs `neurosym`, which is several gigabytes, so give it a virtual environment of its own. The language has dense layers, map,
 folds of add and max, the mean, if-then-else and composition. Both train on five sixths of the labelled clips and choose on the rest.
-Each has one core. NEAR runs with its default weight on structure and with a tenth of it, and gives up after 40 expansions.
+Each has one core, and neither is charged for starting or for reading the data. NEAR runs with its default weight on structure and with a tenth of it, and gives up after 40 expansions.
 houdini is run with longer and longer limits until its test F1 is as high as the best of those.
 """
 
@@ -95,11 +95,11 @@ def main(data: Path, behaviour: str, folder: Path) -> None:
         lines = ['test = "test.npz"', "[settings]", *others]
         offsets = np.arange(len(items) + 1) * items.shape[1]
         write_task(folder, name, "bool", *lines, items=items.reshape(-1, WIDTH), offsets=offsets, target=target)
-    for seconds in (1, 2, 4, 8, 16, 32):
-        options = ["--time", f"{seconds}s", "--jobs", "1", "--no-formulas", "--no-baseline"]
+    for milliseconds in (250 << doublings for doublings in range(8)):
+        options = ["--time", f"{milliseconds}ms", "--jobs", "1", "--no-formulas", "--no-baseline"]
         run = houdini("learn", "task.toml", *options, folder=folder)
         learned = run.result["tasks"][0]
-        row("houdini", f"{run.seconds:.1f} s", f"{learned['test']['f1']:.3f}", f"`{learned['program']}`")
+        row("houdini", f"{learned['seconds']:.2f} s", f"{learned['test']['f1']:.3f}", f"`{learned['program']}`")
         if learned["test"]["f1"] >= best:
             break
 

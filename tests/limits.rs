@@ -20,6 +20,7 @@ fn an_array_header_is_checked_before_anything_is_read() {
     };
     let shaped = |shape: &str| format!("{{'descr': '<f4', 'fortran_order': False, 'shape': {shape}}}\n");
     assert_mentions(refusal(&shaped("(100000, 100000)")), &["over the limit"]);
+    assert_mentions(refusal(&shaped("(4294967296, 4294967296)")), &["over the limit"]);
     assert_mentions(refusal(&shaped("(1000, 1000)")), &["cut short"]);
     assert_mentions(refusal(&" ".repeat(20_000)), &["header is over the limit"]);
     assert_mentions(refusal(&"[(".repeat(500)), &["not numeric"]);

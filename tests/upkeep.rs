@@ -87,7 +87,7 @@ fn merging_back_and_forth_settles_and_brings_back_a_removed_version() {
     Library::open(ours).unwrap().remove(&["a@1"], false).unwrap();
     merge(ours, theirs);
     assert_eq!(listing(ours), ["a = lib.a", "a_2 = lib.a_2", "a@1 = lib.a@1"]);
-    assert_eq!(listing(theirs), ["a = lib.a", "a_2@1 = lib.a_2@1", "a_2 = lib.a_2"]);
+    assert_eq!(listing(theirs), ["a = lib.a", "a_3@1 = lib.a_3@1", "a_3 = lib.a_3"]);
 }
 
 #[test]

@@ -49,6 +49,15 @@ fn read_header(reader: &mut impl Read, bytes: u64) -> io::Result<NpyHeader> {
     if text.iter().filter(|byte| b"([{".contains(byte)).count() > HEADER_BRACKETS {
         return Err(not_numeric("of records"));
     }
+    // The parser multiplies the sizes without a check.
+    let text = String::from_utf8_lossy(&start[if start[6] == 1 { 10 } else { 12 }..]);
+    let words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
+    let mut sizes = words.filter(|word| word.starts_with(|it: char| it.is_ascii_digit()));
+    if sizes.try_fold(1u64, |count, size| count.checked_mul(size.parse::<u64>().ok()?.max(1))).is_none() {
+        return Err(io::Error::other(format!(
+            "its shape is not plain numbers, or is over the limit of {VALUES} values"
+        )));
+    }
     let header = NpyHeader::from_reader(&start[..])?;
     let count = header.shape().iter().try_fold(1u64, |count, &size| count.checked_mul(size.max(1)));
     if count.is_none_or(|count| count > VALUES) || header.shape().len() > NESTING {
