@@ -1,11 +1,14 @@
 //! Learning which productions suit a task, after DeepCoder. It only ever reorders the programs.
 //!
 //! The lessons are the library's solved tasks, and programs that are sampled and run on this task's own items. Each counts by
-//! how near its profile is to the task's.
+//! how near its profile is to the task's, and by how well it fits the task's targets when it is tried.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
-use houdini_lang::{Expr, Head, OperatorKind, Scope};
+use houdini_lang::{Expr, Head, OperatorKind, Scope, check};
 use rand::{SeedableRng, seq::IndexedRandom};
 use rand_chacha::ChaCha8Rng;
 
@@ -19,6 +22,9 @@ const DREAMS: (usize, usize) = (24, 7);
 const SOLVED_WEIGHT: f64 = 8.0;
 /// A lesson's weight falls by e for each time that it is as far away as the one of this rank.
 const NEIGHBOURS: usize = 2;
+/// A program that is tried on the task counts by this inverse power of the variance that it leaves, and all of them for this share.
+const SHARPNESS: i32 = 12;
+const TRIALS_SHARE: f64 = 0.75;
 /// No production is thought less likely than this, or more likely than 1 less this.
 const DOUBT: f64 = 0.03;
 
@@ -49,20 +55,31 @@ impl Guide {
             let programs = profiler.space.programs(&profiler.goal, size).unwrap_or_default();
             dreams.extend(programs.sample(&mut random, DREAMS.0).cloned());
         }
-        for (dream, answers) in dreams.iter().zip(profiler.answers(&dreams, trainer)) {
-            lessons.extend(profile.distance(&profiler.of(&[answers])).map(|distance| (distance, 1.0, dream.to_expr())));
+        let bare = Scope { modules: &[], ..scope };
+        let solved = winners.iter().filter_map(|winner| check(&winner.program, Some(&profiler.goal), &bare).ok());
+        let (sampled, mut trials) = (dreams.len(), Vec::new());
+        dreams.extend(solved.map(Arc::new));
+        for (at, (program, answers)) in dreams.iter().zip(profiler.answers(&dreams, trainer)).enumerate() {
+            let weight = if at < sampled { 1.0 } else { SOLVED_WEIGHT };
+            trials.push((weight * profiler.unexplained(&answers).max(1e-3).powi(-SHARPNESS), program.to_expr()));
+            let distance = profile.distance(&profiler.of(&[answers])).filter(|_| at < sampled);
+            lessons.extend(distance.map(|distance| (distance, weight, program.to_expr())));
         }
         lessons.sort_by(|a, b| a.0.total_cmp(&b.0));
 
         let families = scope.registry.operators().filter(|operator| operator.kind == OperatorKind::Family);
         let mut this = Self { costs: BTreeMap::new(), families: families.map(|it| it.name.clone()).collect() };
-        let (reach, mut total, mut votes) = (lessons[NEIGHBOURS].0 + 1.0, 0.0, BTreeMap::<String, f64>::new());
-        for (distance, weight, program) in &lessons {
-            let weight = weight * (-distance / reach).exp();
-            total += weight;
-            this.productions(program).into_iter().for_each(|it| *votes.entry(it).or_default() += weight);
+        let (reach, mut votes) = (lessons[NEIGHBOURS].0 + 1.0, BTreeMap::<String, f64>::new());
+        let near = lessons.into_iter().map(|(distance, weight, program)| (weight * (-distance / reach).exp(), program));
+        for (share, voters) in [(1.0 - TRIALS_SHARE, near.collect()), (TRIALS_SHARE, trials)] {
+            let total: f64 = voters.iter().map(|(weight, _): &(f64, Expr)| weight).sum();
+            for (weight, program) in &voters {
+                this.productions(program)
+                    .into_iter()
+                    .for_each(|it| *votes.entry(it).or_default() += share * weight / total);
+            }
         }
-        this.costs = votes.into_iter().map(|(production, votes)| (production, cost(votes / total))).collect();
+        this.costs = votes.into_iter().map(|(production, share)| (production, cost(share))).collect();
         Some(this)
     }
 

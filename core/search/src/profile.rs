@@ -92,6 +92,12 @@ impl<'a> Profiler<'a> {
         Profile { gauges: self.gauges.0.clone(), fits: fits.iter().map(|fit| (100.0 * fit / best) as u8).collect() }
     }
 
+    /// The share of the targets' variance that a program's answers leave, after the best scale and shift.
+    pub fn unexplained(&self, answers: &[f64]) -> f64 {
+        let targets = columns_of(&self.examples);
+        1.0 - targets.iter().map(|column| agreement(answers, column)).sum::<f64>() / targets.len() as f64
+    }
+
     /// What each program of the space makes of the examples. One that fails gives nothing.
     pub fn answers(&self, programs: &[Arc<Term>], trainer: &mut dyn Trainer) -> Vec<Vec<f64>> {
         let scope = Scope { modules: std::slice::from_ref(&self.reader), ..self.space.grammar().scope() };
