@@ -7,6 +7,7 @@ import os
 import signal
 import subprocess
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -85,7 +86,9 @@ def check(folder: Path, broken: Path) -> None:
     process = on_slurm("down")
     worker, node = freeze_a_worker(folder)
     slurm("scontrol", "update", f"NodeName={node}", "State=DOWN", "Reason=check")
-    os.kill(worker, signal.SIGKILL)
+    # Slurm may have killed it already.
+    with suppress(ProcessLookupError):
+        os.kill(worker, signal.SIGKILL)
     finish(folder, process, local, "was lost", f"the node {node} stops")
 
 

@@ -17,10 +17,12 @@ stop() {
         timeout 5 scancel --me || true
         for _ in {1..25}; do [[ -z $(timeout 2 squeue --noheader) ]] && break || sleep 0.2; done
     fi
-    for file in "$folder"/*.pid; do
-        [[ -f $file ]] && kill "$(cat "$file")" 2>/dev/null || true
-        rm -f "$file"
-    done
+    daemons=$(cat "$folder"/*.pid 2>/dev/null | paste -sd,) || true
+    [[ -n $daemons ]] || return 0
+    kill ${daemons//,/ } 2>/dev/null || true
+    # They save their state as they go. One that no parent collects stays as a zombie.
+    for _ in {1..100}; do [[ $(ps -o state= -p "$daemons") =~ [RSD] ]] && sleep 0.1 || break; done
+    rm -f "$folder"/*.pid
 }
 
 if [[ $1 == stop ]]; then
