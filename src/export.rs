@@ -15,8 +15,8 @@ use serde::Serialize;
 
 use crate::{Error, Houdini, conformance::Sample};
 
-/// The sizes of the examples in each generated batch that a file is checked on.
-const SIZES: [&[usize]; 3] = [&[1], &[3, 0, 7, 2], &[40]];
+/// The sizes of the examples in each generated batch that a file is checked on. They take each of its branches.
+const SIZES: [&[usize]; 4] = [&[1], &[3, 0, 7, 2], &[40], &[1, 1, 30, 1, 1, 1]];
 /// How many real examples it is checked on.
 const REAL_EXAMPLES: usize = 64;
 

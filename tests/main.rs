@@ -22,4 +22,5 @@ mod rules;
 mod runtimes;
 mod strategies;
 mod support;
+mod totals;
 mod upkeep;

@@ -120,16 +120,30 @@ fn a_repeated_program_that_ignores_its_input_agrees() {
 
 #[test]
 fn sums_over_many_rows_and_very_deep_trees_agree() {
-    let star = Shape::Graph {
-        nodes: 60_000,
-        edges: (1..60_000).map(|leaf| (leaf, leaf % 2)).collect(),
-        root: 0,
-        undirected: false,
-    };
-    let ones = unlabelled(arrays_of(&[star], NdArray::new(&[60_000, 8], vec![1.0f32; 480_000])));
-    let sums = in_every_runtime(&untrained("conv(add) |> fold(add, zeros(8))", &ones, "real[8]", &registry()), &[ones]);
-    assert_eq!(sums[0], [119_999.0; 8]);
+    // It is large enough for ort to share the run out among its threads, which then meet at two rows.
+    let edges = (2..100_000).map(|leaf| (leaf, leaf % 2)).collect();
+    let hubs = Shape::Graph { nodes: 100_000, edges, root: 0, undirected: false };
+    let ones = unlabelled(arrays_of(&[hubs], NdArray::new(&[100_000, 16], vec![1.0f32; 1_600_000])));
+    let sums = in_every_runtime(&untrained("conv(add)", &ones, "graph<real[16]>", &registry()), &[ones]);
+    assert_eq!(sums[0][..32], [50_000.0; 32]);
     let chain = Shape::Tree((0..2_000usize).map(|node| node.checked_sub(1)).collect());
     let ones = unlabelled(arrays_of(&[chain], NdArray::vector(vec![1.0f32; 2_000])));
     assert_eq!(in_every_runtime(&untrained("fold_up(add) |> root", &ones, "real", &registry()), &[ones])[0], [2_000.0]);
+}
+
+#[test]
+fn a_total_inside_a_loop_agrees() {
+    let lists = [unlabelled(arrays_of(&[Shape::List(2), Shape::List(1)], NdArray::new(&[3, 3], vec![1.0f32; 9])))];
+    let program = untrained("repeat(2, everywhere(fold(add, zeros(3))))", &lists[0], "list<real[3]>", &registry());
+    assert_eq!(in_every_runtime(&program, &lists)[0], [4.0, 4.0, 4.0, 4.0, 4.0, 4.0, 1.0, 1.0, 1.0]);
+}
+
+#[test]
+fn attention_agrees_where_no_element_is_relevant() {
+    // On one side of 0 or the other, these go from relevant to far below what a plain sigmoid can tell from 0.
+    let pairs = (-60..60)
+        .flat_map(|step| [1.0, 1.05].map(|factor| factor * 1.1f32.powi(i32::abs(step)) * step.signum() as f32));
+    let lists = [unlabelled(arrays_of(&vec![Shape::List(2); 120], NdArray::vector(pairs.collect())))];
+    let means = in_every_runtime(&untrained("attend(linear<bool>)", &lists[0], "real", &registry()), &lists);
+    assert!(means[0].is_sorted(), "{means:?}");
 }

@@ -11,8 +11,8 @@ use super::Writer;
 /// How many programs an operator is tested in.
 const PROGRAMS: usize = 8;
 const DEEPEST: usize = 4;
-const ITEMS: [&str; 7] = ["real[3]", "real", "real[2]", "bool", "class[3]", "token[7]", "real[2,9,12]"];
-const ANSWERS: [&str; 4] = ["real", "real[3]", "bool", "class[3]"];
+const ITEMS: [&str; 8] = ["real[3]", "real", "real[2]", "real[8]", "bool", "class[3]", "token[7]", "real[2,9,12]"];
+const ANSWERS: [&str; 5] = ["real", "real[3]", "real[8]", "bool", "class[3]"];
 
 /// Function types over each ADT that is `chosen`, alone and nested, and over single items.
 pub(super) fn goals(registry: &Registry, chosen: impl Fn(&Adt) -> bool) -> Vec<Type> {

@@ -5,12 +5,13 @@ use std::{
     collections::HashMap,
 };
 
+use houdini_lang::ir::Kind;
 use prost::Message;
 use tract_onnx::pb::{AttributeProto, GraphProto, NodeProto, TensorProto};
 
 use crate::proto;
 
-/// Appends nodes to one graph: the model's, or the body of a `Scan`. Asking twice for a node gives the same one.
+/// Appends nodes to one graph: the model's, or the body of a `Scan` or an `If`. Asking twice for a node gives the same one.
 pub(crate) struct Emitter<'a> {
     pub graph: RefCell<GraphProto>,
     known: RefCell<HashMap<Vec<u8>, String>>,
@@ -100,6 +101,22 @@ impl<'a> Emitter<'a> {
 }
 
 impl<'a> Wire<'a> {
+    /// The same value, for operations that go into another graph.
+    pub fn on<'b>(&self, out: &'b Emitter<'b>) -> Wire<'b> {
+        out.wire(&self.name)
+    }
+
+    /// The floats that `then` emits and names if this one truth value holds, or else those of `otherwise`.
+    pub fn choose(&self, then: impl Fn(&Emitter<'_>) -> String, otherwise: impl Fn(&Emitter<'_>) -> String) -> Self {
+        let branch = |name: &str, emit: &dyn Fn(&Emitter<'_>) -> String| {
+            let body = self.out.body();
+            let result = emit(&body);
+            body.graph.borrow_mut().output.push(proto::declare(&result, Kind::Float, None));
+            proto::graph(name, body.graph.take())
+        };
+        self.op_with("If", &[], vec![branch("then_branch", &then), branch("else_branch", &otherwise)])
+    }
+
     /// Applies an op to this value and then `others`.
     pub fn op_with(&self, op: &str, others: &[&Wire<'_>], attributes: Vec<AttributeProto>) -> Self {
         let inputs: Vec<&str> =
@@ -140,5 +157,15 @@ impl<'a> Wire<'a> {
     /// A tensor of this shape, filled with the one number in `value`.
     pub fn fill(&self, value: TensorProto) -> Self {
         self.op_with("ConstantOfShape", &[], vec![proto::tensor("value", value)])
+    }
+
+    /// This many rows of `shape`, filled with `value`.
+    pub fn filled_rows(&self, shape: &[usize], value: f32) -> Self {
+        self.concat(&[&self.out.ints(&proto::sizes(shape))], 0).fill(proto::float_tensor(&[1], &[value]))
+    }
+
+    /// These rows of `shape`, and then one that is filled with `value`. An index of -1 reads it.
+    pub fn then_row(&self, shape: &[usize], value: f32) -> Self {
+        self.concat(&[&self.out.floats(&[&[1], shape].concat(), value)], 0)
     }
 }

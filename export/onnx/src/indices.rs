@@ -70,6 +70,12 @@ impl<'a> Wire<'a> {
         self.then(least).op("ReduceMax", &[])
     }
 
+    /// Whether no number is less than the one before it. None is negative.
+    pub fn is_sorted(&self) -> Self {
+        let before = self.number(0).concat(&[self], 0);
+        (&before - self.then(i64::MAX)).largest(0).less(&self.number(1))
+    }
+
     /// For each number, the sum of those before it.
     pub fn starts(&self) -> Self {
         &self.running_total() - self
@@ -86,12 +92,27 @@ impl<'a> Wire<'a> {
 
     /// Like [`range`](Self::range), up to a number that only the data shows. See [`name_open_axes`] for the detour.
     pub fn open_range(&self) -> Self {
-        self.range().plus(1).op("NonZero", &[]).along("Squeeze", &[0])
+        self.range().plus(1).places_of_true()
     }
 
-    /// The value at each index, and padding for padding.
+    /// The indices at which this vector is true, or is not 0.
+    pub fn places_of_true(&self) -> Self {
+        self.op("NonZero", &[]).along("Squeeze", &[0])
+    }
+
+    /// The value at each of a vector of indices, and padding for padding.
     pub fn at(&self, indices: &Self) -> Self {
-        self.then(-1).gather(indices)
+        self.then(-1).pick(indices)
+    }
+
+    /// Like [`at`](Self::at), for a table of indices.
+    pub fn at_cells(&self, table: &Self) -> Self {
+        self.then(-1).gather(table)
+    }
+
+    /// The value at each of a vector of indices. ONNX Runtime does this ten times as fast as a `Gather`.
+    pub fn pick(&self, indices: &Self) -> Self {
+        self.op("GatherElements", &[indices])
     }
 
     pub fn column(&self) -> Self {

@@ -43,7 +43,8 @@ impl<'a> Grouped<'a> {
 
     /// A row for each group with the numbers of its entries. `width` is 0, 1, … along a row.
     fn slots(&self, width: &Wire<'a>) -> Wire<'a> {
-        self.entries_at(&width.less(&self.sizes.column()).or_padding(&(&self.starts.column() + width)))
+        let places = width.less(&self.sizes.column()).or_padding(&(&self.starts.column() + width));
+        self.order.iter().fold(places, |places, order| order.at_cells(&places))
     }
 
     /// Each entry's rank in its group.
@@ -79,7 +80,7 @@ impl<'a> Layer<'a> {
                 let width = grouped.sizes.largest(1).open_range();
                 let slots = grouped.slots(&width);
                 ticks = Some((form.dims[1].clone(), width));
-                if table.layout == Layout::Slots || is_stored { slots } else { entries.members.at(&slots) }
+                if table.layout == Layout::Slots || is_stored { slots } else { entries.members.at_cells(&slots) }
             }
             (Layout::Places, _) => by_element(&(&ranks * groups.largest(-1).plus(1)) + &entries.owners),
             (Layout::Shifted(offset), Some(Plain::Stored)) => self.shifted(offset.into()),
@@ -88,9 +89,9 @@ impl<'a> Layer<'a> {
             }
             (Layout::Mirrored, _) => by_element(at_rank(&last - ranks)),
             (Layout::Rounds { side, in_turn }, Some(Plain::Children(name))) => {
-                let (slots, rounds) = self.rounds(&self.pointers(name), in_turn.then_some(ranks));
+                let (slots, rounds) = self.rounds(&self.pointers(name), in_turn.then(|| &last - ranks));
                 ticks = Some((form.dims[0].clone(), rounds));
-                if side == Side::Member { slots } else { entries.owners.at(&slots) }
+                if side == Side::Member { slots } else { entries.owners.at_cells(&slots) }
             }
             (Layout::Rounds { side, .. }, _) => {
                 let holds = format!(
@@ -129,22 +130,20 @@ impl<'a> Layer<'a> {
         self.as_it_is(table, &self.inputs.prefixed(self.depth, &name), form, &format!("the raw features{names} {rows}"))
     }
 
-    /// The nodes that have a parent, deepest first and siblings by `ranks`, and 0, 1, … down the rows.
+    /// The nodes that have a parent, each in the last round that its parent and its `later_siblings` leave it, and
+    /// 0, 1, … down the rows. No other order takes fewer rounds.
     ///
-    /// A level that is wider than the mean is cut into several rows, so that at most half the table is padding.
-    fn rounds(self, parents: &Wire<'a>, ranks: Option<Wire<'a>>) -> (Wire<'a>, Wire<'a>) {
-        let depths = self.depths(parents);
-        let mut level = &depths.largest(0) - &depths;
-        if let Some(ranks) = ranks {
-            let ranks = parents.is_present().or_padding(&ranks);
-            level = &(&level * ranks.largest(0).plus(1)) + ranks;
-        }
-        let owners = parents.is_present().or_padding(&level);
+    /// A round that is wider than the mean is cut into several rows, so that at most half the table is padding.
+    fn rounds(self, parents: &Wire<'a>, later_siblings: Option<Wire<'a>>) -> (Wire<'a>, Wire<'a>) {
+        let waits = later_siblings.map_or_else(|| parents.number(1), |count| count.plus(1));
+        let rounds_left = self.sums_to_root(parents, &parents.is_present().select(&waits, &parents.number(0)));
+        let count = rounds_left.largest(1);
+        let owners = parents.is_present().or_padding(&(&count - &rounds_left));
         let entries = Entries { members: self.positions(), sort_key: Some(owners.clone()), owners, has_holes: true };
-        let levels = Grouped::new(&entries, &entries.owners.largest(0).plus(1).open_range());
-        let used = levels.sizes.op("Min", &[&parents.number(1)]).total().at_least(1);
-        let width = (&(&levels.sizes.total() + used.plus(-1)) / used).at_least(1);
-        let rows_of = (&(&levels.sizes + width.plus(-1)) / &width).op("Max", &[&rows_for_no_entries(&levels.sizes)]);
+        let levels = Grouped::new(&entries, &count.open_range());
+        let width = (&(&levels.sizes.total() + count.plus(-1)) / &count).at_least(1);
+        // A loop needs a step, even if there are no entries.
+        let rows_of = (&(&levels.sizes + width.plus(-1)) / &width).at_least(1);
         let rows = rows_of.total().open_range();
         let level = rows_of.runs_over(&rows.all(0));
         let done = &(&rows - rows_of.starts().at(&level)) * &width;
@@ -156,8 +155,8 @@ impl<'a> Layer<'a> {
         (cut.slots(&width.open_range()), rows)
     }
 
-    /// How far each node is from its root, by pointer jumping: each step doubles how far a node has looked.
-    fn depths(self, parents: &Wire<'a>) -> Wire<'a> {
+    /// The sum of `values` from each node up to its root, by pointer jumping: each step doubles how far it has looked.
+    fn sums_to_root(self, parents: &Wire<'a>, values: &Wire<'a>) -> Wire<'a> {
         let out = self.inputs.out;
         let powers = out.ints(&(0..40).map(|power| 1 << power).collect::<Vec<_>>());
         let steps = powers
@@ -167,20 +166,16 @@ impl<'a> Layer<'a> {
             .at_least(1)
             .open_range();
         let body = out.body();
-        let [above, depth, step] = ["above", "depth", "step"].map(|name| body.wire(&body.name(name)));
-        // Reading the step, which is never negative, keeps tract from dropping the loop's only sequence.
-        let next = [step.is_present().or_padding(&above.at(&above)), &depth + depth.then(0).gather(&above)];
-        for wire in [&above, &depth, &step] {
+        let [above, sum, step] = ["above", "sum", "step"].map(|name| body.wire(&body.name(name)));
+        // Reading the step, which is below every index, keeps tract from dropping the loop's only sequence.
+        let next = [above.pick(&above).op("Max", &[&step]), &sum + sum.pick(&above)];
+        for wire in [&above, &sum, &step] {
             body.graph.borrow_mut().input.push(proto::declare(&wire.name, Kind::Index, None));
         }
         body.graph.borrow_mut().output.extend(next.map(|wire| proto::declare(&wire.name, Kind::Index, None)));
-        let start = parents.is_present().select(&parents.number(1), &parents.number(0));
         let attributes = vec![proto::graph("body", body.graph.take()), proto::int("num_scan_inputs", 1)];
-        out.second_of("Scan", &[&parents.name, &start.name, &steps.column().name], attributes)
+        // Above each root is one more node, at -1, which adds nothing.
+        let operands = [parents.then(-1), values.then(0), steps.all(-1).column()];
+        out.second_of("Scan", &operands.each_ref().map(|wire| wire.name.as_str()), attributes).slice(0, 0, -1)
     }
-}
-
-/// 1 if there are no entries, and so one level, since a loop needs a step. Otherwise 0.
-fn rows_for_no_entries<'a>(sizes: &Wire<'a>) -> Wire<'a> {
-    (&sizes.number(1) - sizes.total()).at_least(0)
 }

@@ -10,7 +10,9 @@ mod ops;
 mod proto;
 mod prune;
 mod quantise;
+mod reduce;
 mod scan;
+mod totals;
 mod views;
 mod writer;
 

@@ -1,11 +1,14 @@
 //! Each tensor operation of the IR, in ONNX.
 
-use houdini_lang::ir::{Id, Op, Reduction};
+use std::collections::HashSet;
+
+use houdini_lang::ir::{Binary, Id, Op, Unary};
 use tract_onnx::pb::tensor_proto::DataType;
 
 use crate::{
     emitter::{Emitter, Wire},
     proto,
+    reduce::scatter,
     writer::Writer,
 };
 
@@ -13,22 +16,19 @@ impl Writer<'_> {
     /// Emits the node `id`, whose operands have been emitted.
     pub(crate) fn tensor_op<'e>(&self, out: &'e Emitter<'e>, id: Id) -> Wire<'e> {
         let (graph, node) = (self.graph, &self.graph[id]);
-        let row_shape = |id: Id| graph[id].form.fixed_from(1).unwrap_or_default();
-        let spare_row = |id: Id| out.floats(&[&[1], &row_shape(id)[..]].concat(), 0.0);
-        let operands: Vec<Wire<'e>> = node.operands.iter().map(|&operand| out.wire(&self.names[operand][0])).collect();
+        let row_shape = |id: Id| self.row_shape(id);
+        let operands: Vec<Wire<'e>> = node.operands.iter().map(|&operand| self.wire(out, operand)).collect();
         let with =
             |op: &str, attributes| operands[0].op_with(op, &operands[1..].iter().collect::<Vec<_>>(), attributes);
-        let filled = |value: f32| {
-            let shape = self
-                .rows_of(out, node.operands[operands.len() - 1])
-                .concat(&[&out.ints(&proto::sizes(&row_shape(id)))], 0);
-            shape.fill(proto::float_tensor(&[1], &[value]))
-        };
-        let scatter = |reduction, x: &Wire<'e>, indices: &Wire<'e>, rows: &Wire<'e>| {
-            scatter(reduction, x, indices, rows, &row_shape(id))
+        let scatter = |reduction, x: &Wire<'e>, indices: &Wire<'e>, rows: &Wire<'e>| match reduction {
+            None => x.op("ScatterND", &[&indices.column(), rows]),
+            Some(reduction) => scatter(reduction, x, indices, rows, &row_shape(id)),
         };
         match (&node.op, &operands[..]) {
             (Op::Constant(array), []) => out.constant(proto::float_tensor(array.shape(), array.values())),
+            (Op::Unary(Unary::Sigmoid), [x]) if self.is_magnified(id) => {
+                (&x.op("Neg", &[]).op("Exp", &[]) + out.floats(&[1], 1.0)).op("Reciprocal", &[])
+            }
             // The IR's names for these are ONNX's.
             (Op::Unary(function), _) => with(&format!("{function:?}"), Vec::new()),
             (Op::Binary(function), _) => with(&format!("{function:?}"), Vec::new()),
@@ -66,14 +66,14 @@ impl Writer<'_> {
                 with("Transpose", vec![proto::ints("perm", &axes)])
             }
             // tract refuses some forms of Expand over a symbolic size.
-            (Op::Expand, [x, _]) => &filled(0.0) + x,
+            (Op::Expand, [x, _]) => &self.filled(out, node.operands[1], &row_shape(id), 0.0).on(out) + x,
             (Op::Gather, [x, indices])
                 if self.has_spare_row(node.operands[0]) || graph[node.operands[1]].op == Op::ToIndex =>
             {
                 x.gather(indices)
             }
             // Padding is -1, which reads this extra row. Neither runtime can gather from an empty tensor.
-            (Op::Gather, [x, indices]) => x.concat(&[&spare_row(node.operands[0])], 0).gather(indices),
+            (Op::Gather, [x, indices]) => x.then_row(&row_shape(node.operands[0]), 0.0).gather(indices),
             (Op::Unpad, [x, places]) => {
                 x.along("Reshape", &[&[-1], &proto::sizes(&row_shape(id))[..]].concat()).gather(places)
             }
@@ -81,15 +81,9 @@ impl Writer<'_> {
                 scatter(*reduction, x, indices, rows)
             }
             (Op::Scatter(reduction), [x, indices, rows]) => {
-                scatter(*reduction, &x.concat(&[&spare_row(id)], 0), indices, rows).slice(0, 0, -1)
+                scatter(*reduction, &x.then_row(&row_shape(id), 0.0), indices, rows).slice(0, 0, -1)
             }
-            (Op::SegmentReduce(reduction), [x, owners, _]) if self.holes.contains(&node.operands[1]) => {
-                scatter(Some(*reduction), &filled(reduction.identity()).concat(&[&spare_row(id)], 0), owners, x)
-                    .slice(0, 0, -1)
-            }
-            (Op::SegmentReduce(reduction), [x, owners, _]) => {
-                scatter(Some(*reduction), &filled(reduction.identity()), owners, x)
-            }
+            (Op::SegmentReduce(reduction), _) => self.segment_reduce(out, id, *reduction),
             (Op::Calibrate(_), [x, scale, shift]) => &(x * scale) + shift,
             (Op::Calibrate(_), [x, scale, shift, limit]) => {
                 (&(x * scale) + shift).op("Min", &[limit]).op("Max", &[&limit.op("Neg", &[])])
@@ -97,29 +91,23 @@ impl Writer<'_> {
             (op, _) => unreachable!("{op:?} is not a tensor operation of a frozen graph"),
         }
     }
-}
 
-/// An index of -1 means the last row. `shape` is that of a row.
-///
-/// ONNX Runtime's `ScatterND` loses updates when its threads meet at one row, so a reduction goes number by number.
-fn scatter<'e>(
-    reduction: Option<Reduction>,
-    x: &Wire<'e>,
-    indices: &Wire<'e>,
-    rows: &Wire<'e>,
-    shape: &[usize],
-) -> Wire<'e> {
-    let name = match reduction {
-        None => return x.op("ScatterND", &[&indices.column(), rows]),
-        Some(Reduction::Sum) => "add",
-        Some(Reduction::Min) => "min",
-        Some(Reduction::Max) => "max",
-    };
-    let width = shape.iter().product::<usize>() as i64;
-    let places = match width {
-        1 => indices.clone(),
-        _ => (&(indices * indices.number(width)).column() + x.out.ints(&(0..width).collect::<Vec<_>>())).flat(),
-    };
-    let reduced = x.flat().op_with("ScatterElements", &[&places, &rows.flat()], vec![proto::text("reduction", name)]);
-    reduced.along("Reshape", &[&[-1], &proto::sizes(shape)[..]].concat())
+    /// Whether a value can reach a divisor, a logarithm or a root without passing through a layer. Its digits then
+    /// count however small it is, and the runtimes' `Sigmoid` is right only to the nearest 1e-7.
+    fn is_magnified(&self, id: Id) -> bool {
+        let (mut reached, mut next) = (HashSet::from([id]), vec![id]);
+        while let Some(value) = next.pop() {
+            for (reader, node) in self.readers(value) {
+                match node.op {
+                    Op::Binary(Binary::Div) if node.operands[1] == value => return true,
+                    Op::Unary(Unary::Log | Unary::Sqrt) => return true,
+                    Op::Linear | Op::Conv2d { .. } => {}
+                    // What a step returns, the next one reads.
+                    Op::Scan => next.extend([reader, node.operands[0]].into_iter().filter(|&it| reached.insert(it))),
+                    _ => next.extend(reached.insert(reader).then_some(reader)),
+                }
+            }
+        }
+        false
+    }
 }

@@ -17,12 +17,10 @@ impl Writer<'_> {
         let graph = self.graph;
         let (open, returned) = (graph[id].operands[0], &graph[id].operands[1..]);
         let Op::Loop { states, .. } = graph[open].op else { unreachable!("a scan closes a loop") };
-        let mut operands: Vec<Wire<'e>> =
-            graph[open].operands.iter().map(|&operand| out.wire(&self.names[operand][0])).collect();
+        let mut operands: Vec<Wire<'e>> = graph[open].operands.iter().map(|&operand| self.wire(out, operand)).collect();
         let spared: Vec<usize> = (0..states).filter(|&state| self.has_spare_row(returned[state])).collect();
         for &state in &spared {
-            let shape = graph[returned[state]].form.fixed_from(1).unwrap_or_default();
-            operands[state] = operands[state].concat(&[&out.floats(&[&[1], &shape[..]].concat(), 0.0)], 0);
+            operands[state] = operands[state].then_row(&self.row_shape(returned[state]), 0.0);
         }
         let mut results = match &graph[graph[open].operands[states]].form.dims[0] {
             Dim::Fixed(steps) if self.is_fixed() => self.unroll(out, id, operands, *steps)?,
@@ -40,9 +38,8 @@ impl Writer<'_> {
         let graph = self.graph;
         let state = if let Op::Scatter(_) = graph[id].op { graph[id].operands[0] } else { id };
         let Op::Step(position) = graph[state].op else { return false };
-        let readers = |id: Id| graph.nodes().iter().enumerate().filter(move |(_, node)| node.operands.contains(&id));
         let is_next_state = |next: Id| {
-            readers(next).all(|(_, node)| {
+            self.readers(next).all(|(_, node)| {
                 node.op == Op::Scan
                     && node.operands[0] == graph[state].operands[0]
                     && node.operands.iter().rposition(|&it| it == next) == Some(position + 1)
@@ -52,7 +49,7 @@ impl Writer<'_> {
             !node.operands[1..].contains(&state)
                 && (node.op == Op::Gather || matches!(node.op, Op::Scatter(_)) && is_next_state(reader))
         };
-        readers(state).all(is_by_row) && readers(state).any(|(_, node)| node.op != Op::Gather)
+        self.readers(state).all(is_by_row) && self.readers(state).any(|(_, node)| node.op != Op::Gather)
     }
 
     fn loop_node<'e>(
@@ -87,7 +84,7 @@ impl Writer<'_> {
         self.names[open] = current.iter().map(|wire| wire.name.clone()).collect();
         self.block(&body, Some(open))?;
         for (position, &value) in returned.iter().enumerate() {
-            let (name, mut next) = (body.name("next"), body.wire(&self.names[value][0]));
+            let (name, mut next) = (body.name("next"), self.wire(&body, value));
             // tract fails on a state that is never read, and a repeated program need not read all of its input.
             if settles && position < states {
                 next = next.op("Max", &[&next.op("Min", &[&current[position]])]);
@@ -123,7 +120,7 @@ impl Writer<'_> {
             let rows = sequences.iter().map(|sequence| sequence.gather(&out.int(step as i64)));
             self.names[open] = states.iter().cloned().chain(rows).map(|wire| wire.name).collect();
             self.block(out, Some(open))?;
-            states = returned.iter().map(|&value| out.wire(&self.names[value][0])).collect();
+            states = returned.iter().map(|&value| self.wire(out, value)).collect();
             histories
                 .iter_mut()
                 .zip(states.split_off(count))

@@ -161,8 +161,8 @@ impl<'a> Layer<'a> {
                 by_owner(members.clone(), members.is_present().or_padding(&members.rows().range()), true)
             }
             Some(Plain::Orphans(name)) => {
-                let is_orphan = self.pointers(&name).less(&positions.number(0));
-                by_owner(is_orphan.or_padding(&positions), is_orphan.or_padding(&self.owners()), true)
+                let orphans = self.pointers(&name).less(&positions.number(0)).places_of_true();
+                in_order(orphans.clone(), self.owners().at(&orphans), false)
             }
             Some(Plain::Children(name)) => {
                 by_owner(self.pointers(&name).is_present().or_padding(&positions), self.pointers(&name), true)

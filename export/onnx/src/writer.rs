@@ -8,8 +8,8 @@ use std::{
 use houdini_card::{Card, FORMAT, Fixed, KEY, Source};
 use houdini_data::{Batch, Schema};
 use houdini_lang::{
-    Module, Registry,
-    ir::{Dim, Form, Graph, Id, Kind, Layout, Op, Table},
+    Module, Plain, Registry,
+    ir::{Dim, Form, Graph, Id, Kind, Layout, Node, Op, Table},
 };
 use prost::Message;
 use tract_onnx::pb::{ModelProto, StringStringEntryProto};
@@ -59,7 +59,7 @@ impl<'a> Export<'a> {
             fixed_items,
             declared: Default::default(),
         };
-        let table = |(id, node): (Id, &houdini_lang::ir::Node)| {
+        let table = |(id, node): (Id, &Node)| {
             if let Op::Table(table) = &node.op { Some((graph.layer_of(id), table.clone())) } else { None }
         };
         let tables: Vec<(usize, Table)> = graph.nodes().iter().enumerate().filter_map(table).collect();
@@ -143,6 +143,43 @@ impl Writer<'_> {
         self.fixed.is_some()
     }
 
+    /// The value of a node that has been emitted.
+    pub fn wire<'e>(&self, out: &'e Emitter<'e>, id: Id) -> Wire<'e> {
+        out.wire(&self.names[id][0])
+    }
+
+    pub fn row_shape(&self, id: Id) -> Vec<usize> {
+        self.graph[id].form.fixed_from(1).unwrap_or_default()
+    }
+
+    pub fn readers(&self, id: Id) -> impl Iterator<Item = (Id, &Node)> {
+        self.graph.nodes().iter().enumerate().filter(move |(_, node)| node.operands.contains(&id))
+    }
+
+    /// The model's own graph.
+    pub fn outside(&self) -> &Emitter<'_> {
+        self.outermost.inputs.out
+    }
+
+    /// Where work on one node alone belongs: outside all loops, unless the node changes with their steps.
+    pub fn home<'e>(&'e self, out: &'e Emitter<'e>, id: Id) -> &'e Emitter<'e> {
+        if self.graph[id].scope().is_none() { self.outside() } else { out }
+    }
+
+    /// A row of `shape`, filled with `value`, for each row of `like`.
+    ///
+    /// Inside a loop, tract knows only the sizes of the tensors that the loop reads, so it is made outside.
+    pub fn filled<'e>(&'e self, out: &'e Emitter<'e>, like: Id, shape: &[usize], value: f32) -> Wire<'e> {
+        self.rows_of(self.home(out, like), like).filled_rows(shape, value)
+    }
+
+    /// The layer for whose elements `table` says which structure they are in, if it is such a table.
+    pub fn layer_stored_by(&self, table: Id) -> Option<Layer<'_>> {
+        let Op::Table(Table { view, layout: Layout::Owners, .. }) = &self.graph[table].op else { return None };
+        Some(Layer { depth: self.graph.layer_of(table), ..self.outermost })
+            .filter(|layer| layer.plain(view) == Some(Plain::Stored))
+    }
+
     /// Emits the nodes of the top level, or of one loop's body.
     pub fn block<'e>(&mut self, out: &'e Emitter<'e>, scope: Option<Id>) -> Result<(), String> {
         let (graph, inputs) = (self.graph, self.outermost.inputs);
@@ -154,9 +191,8 @@ impl Writer<'_> {
                 Op::Step(position) | Op::Result(position) => vec![self.names[node.operands[0]][*position].clone()],
                 Op::Scan => self.scan(out, id)?,
                 Op::Encoder(encoder) => {
-                    let shape = graph[node.operands[0]].form.fixed_from(1).unwrap_or_default();
-                    let (encoded, opset) =
-                        encoder::inline(encoder, &out.wire(&self.names[node.operands[0]][0]), &shape)?;
+                    let items = node.operands[0];
+                    let (encoded, opset) = encoder::inline(encoder, &self.wire(out, items), &self.row_shape(items))?;
                     self.opset = self.opset.max(opset);
                     vec![encoded.name]
                 }
