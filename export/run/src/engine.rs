@@ -29,6 +29,11 @@ impl fmt::Display for Runtime {
 pub trait Engine: Send + Sync {
     /// The numbers of each output, for the inputs in order.
     fn run(&self, inputs: Vec<(&str, NdArray)>) -> Result<Vec<Vec<f32>>, String>;
+
+    /// Like [`run`](Self::run), for a caller that keeps the other cores busy itself.
+    fn run_on_one_core(&self, inputs: Vec<(&str, NdArray)>) -> Result<Vec<Vec<f32>>, String> {
+        self.run(inputs)
+    }
 }
 
 impl Runtime {

@@ -5,6 +5,7 @@ use std::path::Path;
 use houdini_card::{Card, Fixed};
 use houdini_data::{Batch, Examples, Expected, Instance, Predictions};
 use houdini_lang::{Registry, Type, limits};
+use rayon::prelude::{IntoParallelIterator, ParallelIterator};
 
 use crate::{Engine, RunError, Runtime, Source, error::failed};
 
@@ -12,6 +13,8 @@ use crate::{Engine, RunError, Runtime, Source, error::failed};
 const NUMBERS_A_BATCH: usize = 128 * 1024;
 /// And how many items, so that what is computed for each stays in the processor's cache.
 const ITEMS_A_BATCH: usize = 4_096;
+/// Fewer items than this are not worth waking another core for.
+const ITEMS_A_CORE: usize = 512;
 
 /// An exported model, ready to run. It may be shared between threads.
 pub struct Model {
@@ -68,9 +71,13 @@ impl Model {
 
     fn output(&self, position: usize, ty: &Type, examples: &Examples) -> Result<Predictions, RunError> {
         examples.check_input(&self.card.ty)?;
-        let (data, mut values) = (examples.data(), Vec::new());
+        let (data, cores, mut values) = (examples.data(), rayon::current_num_threads(), Vec::new());
         let batches = match &self.card.fixed {
-            None => examples.batches((NUMBERS_A_BATCH / data.pool().ty().width()).min(ITEMS_A_BATCH)),
+            None => {
+                let items: usize = examples.rows().iter().map(|&row| data.items_of(row as usize).len()).sum();
+                let share = items.div_ceil(cores).clamp(ITEMS_A_CORE, ITEMS_A_BATCH);
+                examples.batches(share.min(NUMBERS_A_BATCH / data.pool().ty().width()))
+            }
             Some(fixed) => {
                 // The last example fills the last batch up.
                 let full =
@@ -78,15 +85,17 @@ impl Model {
                 examples.rows().chunks(fixed.examples.max(1)).map(|rows| Batch::new(data, &full(rows))).collect()
             }
         };
-        for batch in batches {
-            values.extend(self.run_batch(&batch, position, ty).map_err(failed(&self.origin))?);
+        let fills_cores = batches.len() >= cores;
+        let run = |batch: Batch<'_>| self.run_batch(&batch, position, ty, fills_cores);
+        for answers in batches.into_par_iter().map(run).collect::<Vec<_>>() {
+            values.extend(answers.map_err(failed(&self.origin))?);
         }
         let mut predictions = Predictions::new(ty, values, examples);
         predictions.values.truncate(predictions.each().map(<[f32]>::len).sum());
         Ok(predictions)
     }
 
-    fn run_batch(&self, batch: &Batch<'_>, position: usize, ty: &Type) -> Result<Vec<f32>, String> {
+    fn run_batch(&self, batch: &Batch<'_>, position: usize, ty: &Type, on_one_core: bool) -> Result<Vec<f32>, String> {
         if let Some(fixed) = &self.card.fixed
             && Fixed::of(batch, fixed.tables.clone())? != *fixed
         {
@@ -94,7 +103,9 @@ impl Model {
             return Err(format!("it was exported for one structure of {each} elements, and {origin} has another"));
         }
         let inputs = self.card.inputs.iter().map(|input| Ok((input.name.as_str(), input.source.of(batch)?)));
-        let values = self.engine.run(inputs.collect::<Result<_, String>>()?)?.into_iter().nth(position);
+        let inputs = inputs.collect::<Result<_, String>>()?;
+        let outputs = if on_one_core { self.engine.run_on_one_core(inputs) } else { self.engine.run(inputs) };
+        let values = outputs?.into_iter().nth(position);
         let wanted = batch.rows_at(ty.layers().len().min(batch.data().depth())) * ty.width();
         values
             .filter(|values| values.len() == wanted)
