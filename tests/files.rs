@@ -151,6 +151,10 @@ fn what_could_be_misread_is_refused() {
     refused(months, "train = 't.csv'\ncolumns.order = 'month'", &["row 3", "\"Feb\" has no sure place"]);
     let twice = b"{\"id\": 1, \"items\": [1], \"target\": 0.5}\n{\"id\": 1, \"items\": [2], \"target\": 0.5}";
     assert_mentions(read(&[("t.jsonl", twice)], "train = 't.jsonl'").unwrap_err(), &["t.jsonl, row 2", "duplicate"]);
+    let old_mac = String::from_utf8_lossy(twice).replace('\n', "\r");
+    let refusal = |text: &str| read(&[("t.jsonl", text.as_bytes())], "train = 't.jsonl'").unwrap_err();
+    assert_mentions(refusal(&old_mac), &["t.jsonl, row 2", "duplicate"]);
+    assert_mentions(refusal("\n"), &["t.jsonl", "it is empty"]);
     let series =
         [("a.ts", &b"@classLabel true a b\n@data\n1:a\n2:b"[..]), ("b.ts", b"@classLabel true a b\n@data\n1:2:a")];
     assert_mentions(read(&series, "train = 'a.ts'\ntest = 'b.ts'").unwrap_err(), &["b.ts", "1 more number"]);

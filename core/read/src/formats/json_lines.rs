@@ -97,7 +97,7 @@ pub(super) fn read(path: &Path, hints: Hints) -> Result<Tables, DataError> {
             &[vec![id], whole, field("group").map(|group| cells("@group", group)).unwrap_or_default(), others].concat(),
         )?;
     }
-    if tables.is_structured == Some(true) {
+    if tables.is_structured.ok_or_else(|| DataError::at(path, "it is empty"))? {
         (tables.targets, tables.edges) = (Some(targets), if edges.len() > 0 { Some(edges) } else { tables.edges });
     } else {
         tables.is_structured = None;

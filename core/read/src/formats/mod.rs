@@ -66,7 +66,7 @@ fn error_at(path: &Path, line: usize, cause: impl std::fmt::Display) -> DataErro
 
 /// The lines that are not blank, each with its number.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
+    (1..).zip(text.lines().flat_map(|line| line.split('\r')).map(str::trim)).filter(|(_, line)| !line.is_empty())
 }
 
 /// Reads a file or folder in whichever format its name says.
