@@ -1,6 +1,6 @@
 """Time a list, a graph and a tree model in eager PyTorch, ort and tract, and print a Markdown table.
 
-cargo build --release && cargo build --release -p houdini-run --example timing
+cargo build --release --bins --examples
 python benches/deploy.py            # needs torch, onnxruntime and safetensors
 """
 
@@ -26,6 +26,10 @@ PROGRAMS = {
     "graph": "aggregate(add, mlp<real[16]>) |> fold(add, zeros(16)) |> mlp",
     "tree": "map(mlp<real[16]>) |> fold_up(mlp) |> root |> mlp",
 }
+# The runtimes take turns this often, so that a slow spell of the machine does not fall on one of them.
+ROUNDS = 3
+BATCHES = [(f"{size:,}", np.full(count, size)) for count in (1, 256) for size in (5, 1000)]
+BATCHES.append(("1 to 1,000", np.random.default_rng(0).permutation(np.geomspace(1, 1000, 256).round().astype(int))))
 EXPRESSIONS = {
     "Linear": "torch.nn.functional.linear({0}, {1}, {2})",
     "Calibrate": "torch.addcmul({2}, {0}, {1})",
@@ -40,13 +44,14 @@ Arrays = dict[str, np.ndarray]
 Module = Callable[..., torch.Tensor]
 
 
-def generate(kind: str, count: int, size: int) -> Arrays:
+def generate(kind: str, lengths: np.ndarray) -> Arrays:
     """A graph's nodes have four edges each on average. A tree's nodes each have a random earlier one as parent."""
-    random, total = np.random.default_rng(0), count * size
-    rank, start = np.arange(total) % size, np.arange(total) // size * size
-    arrays = {"items": random.normal(size=(total, 8)).astype("float32"), "lengths": np.full(count, size)}
+    random, total = np.random.default_rng(0), lengths.sum()
+    start, size = np.repeat(np.cumsum(lengths) - lengths, lengths), np.repeat(lengths, lengths)
+    rank = np.arange(total) - start
+    arrays = {"items": random.normal(size=(total, 8)).astype("float32"), "lengths": lengths}
     if kind == "graph":
-        arrays["edges"] = np.repeat(start, 4)[:, None] + random.integers(size, size=(4 * total, 2))
+        arrays["edges"] = start.repeat(4)[:, None] + random.integers(size.repeat(4)[:, None], size=(4 * total, 2))
     if kind == "tree":
         arrays["parents"] = np.where(rank == 0, -1, start + (random.random(total) * rank).astype(int))
     return arrays
@@ -125,7 +130,10 @@ def measure(kind: str, folder: Path) -> None:
             [RELEASE / program, *arguments], cwd=folder, check=True, capture_output=True, text=True
         ).stdout
 
-    save(folder / "data.npz", generate(kind, 200, 5))
+    def from_rust() -> list[float]:
+        return [float(line.split()[1]) for line in command("examples/timing", "model.onnx", "data.npz").splitlines()]
+
+    save(folder / "data.npz", generate(kind, np.full(200, 5)))
     (folder / "task.toml").write_text('name = "model"\ntrain = "data.npz"')
     command("houdini", "learn", "task.toml", "--sketch", PROGRAMS[kind], "--steps", "100", "--no-baseline")
     command("houdini", "export", "model", "--out", "model.onnx")
@@ -133,19 +141,17 @@ def measure(kind: str, folder: Path) -> None:
     modules = [eager(folder / f"houdini-library/objects/{record['object']}.safetensors") for record in records]
     runners: dict[str, Module] = {"list": run_list, "graph": run_graph, "tree": run_tree}
     session = onnxruntime.InferenceSession(folder / "model.onnx")
-    for count, size in [(1, 5), (1, 1000), (256, 5), (256, 1000)]:
-        arrays = generate(kind, count, size)
+    for size, lengths in BATCHES:
+        arrays = generate(kind, lengths)
         in_torch = partial(runners[kind], *modules, *map(torch.from_numpy, arrays.values()))
         in_ort = partial(session.run, None, arrays)
-        np.testing.assert_allclose(in_ort()[0], in_torch(), rtol=1e-3, atol=1e-3 * size)
+        np.testing.assert_allclose(in_ort()[0], in_torch(), rtol=1e-3, atol=1e-3 * lengths.max())
         save(folder / "data.npz", arrays)
-        from_rust = [
-            float(line.split()[1]) for line in command("examples/timing", "model.onnx", "data.npz").splitlines()
-        ]
-        times = [seconds(in_torch), seconds(in_ort), *from_rust]
+        rounds = [[seconds(in_torch), seconds(in_ort), *from_rust()] for _ in range(ROUNDS)]
+        times = np.median(rounds, axis=0)
         cells = [f"{1e3 * taken:.3g}" if taken < 1 else f"{1e3 * taken:,.0f}" for taken in times]
         print(
-            f"| {kind} | {count} | {size:,} | {' | '.join(cells)} | {times[0] / times[1]:.1f} | {times[0] / times[2]:.1f} |"
+            f"| {kind} | {len(lengths)} | {size} | {' | '.join(cells)} | {times[0] / times[1]:.1f} | {times[0] / times[2]:.1f} |"
         )
 
 

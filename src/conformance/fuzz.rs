@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Trial, Writer, cases::goals};
 
 /// The sizes of a batch's examples: empty ones, lone elements, very unequal ones, and some large enough for hubs and deep trees.
-const SIZES: [&[usize]; 7] = [&[0], &[1], &[0, 0], &[5, 0, 1, 12, 2], &[3, 3], &[30, 1], &[1, 20, 0, 1, 1, 1]];
+const SIZES: [&[usize]; 7] = [&[0], &[1], &[0, 0], &[5, 0, 1, 12, 2], &[3, 3], &[30, 1], &[1, 24, 0, 1, 1, 1]];
 
 /// What became of some random programs.
 #[derive(Debug, Default, Serialize)]

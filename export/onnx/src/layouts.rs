@@ -6,11 +6,7 @@ use houdini_lang::{
     ir::{Dim, Form, Kind, Layout, Side, Table},
 };
 
-use crate::{
-    emitter::Wire,
-    proto,
-    views::{Entries, Layer},
-};
+use crate::{emitter::Wire, grouped::Grouped, proto, views::Layer};
 
 /// A table, and what a loop or a scatter needs to know of it.
 pub(crate) struct Laid<'a> {
@@ -20,50 +16,16 @@ pub(crate) struct Laid<'a> {
     pub has_holes: bool,
 }
 
-/// Entries sorted into their groups.
-struct Grouped<'a> {
-    /// The number of each entry, in order. There is none if they were in order.
-    order: Option<Wire<'a>>,
-    sizes: Wire<'a>,
-    /// Where each group starts in that order. Padding comes first.
-    starts: Wire<'a>,
-}
-
-impl<'a> Grouped<'a> {
-    fn new(entries: &Entries<'a>, groups: &Wire<'a>) -> Self {
-        let sizes = groups.all(0).add_at(&entries.owners, &entries.owners.all(1));
-        let holes = &entries.owners.all(1).total() - sizes.total();
-        Self { order: entries.sort_key.as_ref().map(Wire::sorting), starts: &sizes.starts() + holes, sizes }
-    }
-
-    /// The numbers of the entries at these places in the order.
-    fn entries_at(&self, places: &Wire<'a>) -> Wire<'a> {
-        self.order.as_ref().map_or_else(|| places.clone(), |order| order.at(places))
-    }
-
-    /// A row for each group with the numbers of its entries. `width` is 0, 1, … along a row.
-    fn slots(&self, width: &Wire<'a>) -> Wire<'a> {
-        let places = width.less(&self.sizes.column()).or_padding(&(&self.starts.column() + width));
-        self.order.iter().fold(places, |places, order| order.at_cells(&places))
-    }
-
-    /// Each entry's rank in its group.
-    fn ranks(&self, entries: &Entries<'a>) -> Wire<'a> {
-        let places = entries.owners.rows().range();
-        &places.all(0).add_at(&self.entries_at(&places), &places) - self.starts.at(&entries.owners)
-    }
-}
-
 impl<'a> Layer<'a> {
     pub fn lay_out(self, table: &Table, form: &Form) -> Laid<'a> {
         let (entries, plain) = (self.entries(&table.view, table.grouping), self.plain(&table.view));
         let (groups, is_stored) = (self.groups(table.grouping), plain == Some(Plain::Stored));
         let grouped = if is_stored {
-            Grouped { order: None, sizes: self.lengths(), starts: self.lengths().starts() }
+            Grouped::of_runs(self.lengths())
         } else {
-            Grouped::new(&entries, &groups)
+            Grouped::new(&entries.owners, &groups).sorted_by(entries.sort_key.as_ref())
         };
-        let (ranks, last) = (grouped.ranks(&entries), grouped.sizes.at(&entries.owners).plus(-1));
+        let (ranks, last) = (grouped.ranks(&entries.owners), grouped.sizes.at(&entries.owners).plus(-1));
         let ranks = if is_stored { &self.positions() - &self.ends()[0] } else { ranks };
         let by_element = |values: Wire<'a>| {
             if is_stored { values } else { self.positions().all(0).add_at(&entries.members, &values) }
@@ -139,20 +101,10 @@ impl<'a> Layer<'a> {
         let rounds_left = self.sums_to_root(parents, &parents.is_present().select(&waits, &parents.number(0)));
         let count = rounds_left.largest(1);
         let owners = parents.is_present().or_padding(&(&count - &rounds_left));
-        let entries = Entries { members: self.positions(), sort_key: Some(owners.clone()), owners, has_holes: true };
-        let levels = Grouped::new(&entries, &count.open_range());
-        let width = (&(&levels.sizes.total() + count.plus(-1)) / &count).at_least(1);
-        // A loop needs a step, even if there are no entries.
-        let rows_of = (&(&levels.sizes + width.plus(-1)) / &width).at_least(1);
-        let rows = rows_of.total().open_range();
-        let level = rows_of.runs_over(&rows.all(0));
-        let done = &(&rows - rows_of.starts().at(&level)) * &width;
-        let cut = Grouped {
-            starts: &levels.starts.at(&level) + &done,
-            sizes: &levels.sizes.at(&level) - done,
-            order: levels.order,
-        };
-        (cut.slots(&width.open_range()), rows)
+        let rounds = Grouped::new(&owners, &count.open_range()).sorted_by(Some(&owners));
+        let width = (&(&rounds.sizes.total() + count.plus(-1)) / &count).at_least(1);
+        let rows = rounds.cut(&width, Wire::open_range);
+        (rows.grouped.slots(&width.open_range()), rows.numbers)
     }
 
     /// The sum of `values` from each node up to its root, by pointer jumping: each step doubles how far it has looked.

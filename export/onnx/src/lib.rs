@@ -2,6 +2,7 @@
 
 mod emitter;
 mod encoder;
+mod grouped;
 mod import;
 mod indices;
 mod inputs;

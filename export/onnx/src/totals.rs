@@ -1,12 +1,14 @@
 //! Reducing wide rows to one for each structure, in the quickest way that the inputs allow.
 //!
 //! A [scatter](crate::reduce::scatter) goes number by number, which takes longer than the layer that made the rows.
-//! So the model branches: a lone structure's rows are reduced as they lie, and those of several are padded to a table.
+//! So the model branches: a lone structure's rows are reduced as they lie, and those of several are gathered into
+//! a table first.
 
 use houdini_lang::ir::{Id, Op, Reduction};
 
 use crate::{
     emitter::{Emitter, Wire},
+    grouped::Grouped,
     proto,
     reduce::{pairwise, scatter},
     writer::Writer,
@@ -14,14 +16,29 @@ use crate::{
 
 /// Rows of fewer numbers are scattered as quickly as they are gathered.
 const WIDE: usize = 8;
-/// Structures are padded to the largest only if that makes fewer than this many rows of each.
-const MOST_PADDING: i64 = 4;
+/// Structures of very unequal sizes are cut into pieces of this many rows, and only the pieces' totals are scattered.
+const PIECE: i64 = 16;
 
 /// Rows that go into the totals.
 struct Part {
     rows: Id,
     /// The tables of owners that lead from these rows to the elements, the last first. Elements' own rows need none.
     route: Vec<Id>,
+}
+
+/// How the rows of a [`Part`] fall among the structures.
+struct Runs<'a> {
+    sizes: Wire<'a>,
+    /// The structure that each row is in, unless they are known to be in order.
+    owners: Option<Wire<'a>>,
+}
+
+impl<'a> Runs<'a> {
+    /// Whether the rows are in order, and padding them to the longest run adds less than a piece to the mean.
+    fn can_pad(&self) -> Wire<'a> {
+        let is_even = (&self.sizes.largest(1).plus(-PIECE) * self.sizes.all(1).total()).less(&self.sizes.total());
+        self.owners.iter().fold(is_even, |is_even, owners| is_even.op("And", &[&owners.is_sorted()]))
+    }
 }
 
 /// One [`Op::SegmentReduce`] over the elements of each structure.
@@ -96,44 +113,40 @@ impl<'a> Totals<'a> {
     }
 
     fn of_several<'e>(&self, out: &'e Emitter<'e>) -> Wire<'e> {
-        let (mut sizes, mut conditions) = (Vec::new(), Vec::new());
-        for part in &self.parts {
-            let mut counts = self.lengths.on(out);
-            if !part.route.is_empty() {
-                let owners = self.owners(out, part);
-                counts = self.zeros(out).add_at(&owners, &owners.all(1));
-                conditions.push(owners.is_sorted());
-            }
-            let cells = &counts.largest(1) * counts.all(1).total();
-            conditions.push(cells.less(&(&counts.total() * counts.number(MOST_PADDING))));
-            sizes.push(counts);
-        }
-        let can_pad = conditions[1..].iter().fold(conditions[0].clone(), |all, next| all.op("And", &[next]));
-        can_pad.choose(|out| self.padded(out, &sizes).name, |out| self.scattered(out).name)
+        let runs: Vec<Runs<'e>> = self.parts.iter().map(|part| self.runs(out, part)).collect();
+        let can_pad = runs.iter().map(Runs::can_pad).reduce(|all, next| all.op("And", &[&next]));
+        can_pad
+            .expect("there is a part")
+            .choose(|out| self.padded(out, &runs).name, |out| self.in_pieces(out, &runs).name)
     }
 
-    /// The rows of each part are in runs of these sizes.
-    fn padded<'e>(&self, out: &'e Emitter<'e>, sizes: &[Wire<'_>]) -> Wire<'e> {
-        let totals = self.parts.iter().zip(sizes).map(|(part, sizes)| {
-            let (ranks, sizes) = (sizes.largest(1).on(out).range().column(), sizes.on(out));
-            let table = ranks.less(&sizes).or_padding(&(&ranks + sizes.starts()));
-            self.reduced(&self.with_identity(out, part).gather(&table))
-        });
-        self.combined(totals).along("Squeeze", &[0])
+    fn padded<'e>(&self, out: &'e Emitter<'e>, runs: &[Runs<'_>]) -> Wire<'e> {
+        self.combined(self.parts.iter().zip(runs).map(|(part, runs)| {
+            let width = runs.sizes.largest(1).on(out).range();
+            self.reduced_slots(part, &Grouped::of_runs(runs.sizes.on(out)).slots(&width))
+        }))
     }
 
-    fn scattered<'e>(&self, out: &'e Emitter<'e>) -> Wire<'e> {
+    fn in_pieces<'e>(&self, out: &'e Emitter<'e>, runs: &[Runs<'_>]) -> Wire<'e> {
         let start = self.lengths.on(out).rows().filled_rows(&self.shape, self.reduction.identity());
-        self.parts.iter().fold(start, |totals, part| {
-            scatter(self.reduction, &totals, &self.owners(out, part), &self.writer.wire(out, part.rows), &self.shape)
+        self.parts.iter().zip(runs).fold(start, |totals, (part, runs)| {
+            let owners = runs.owners.as_ref().map(|owners| owners.on(out));
+            let grouped = Grouped::of_runs(runs.sizes.on(out)).sorted_by(owners.as_ref());
+            let pieces = grouped.cut(&out.ints(&[PIECE]), Wire::range);
+            let rows = self.reduced_slots(part, &pieces.grouped.slots(&out.ints(&Vec::from_iter(0..PIECE))));
+            scatter(self.reduction, &totals, &pieces.owners, &rows, &self.shape)
         })
     }
 
-    /// The structure that each row is in. Only the branches that need this work it out.
-    fn owners<'e>(&self, out: &'e Emitter<'e>, part: &Part) -> Wire<'e> {
+    fn runs<'e>(&self, out: &'e Emitter<'e>, part: &Part) -> Runs<'e> {
+        if part.route.is_empty() {
+            return Runs { sizes: self.lengths.on(out), owners: None };
+        }
+        // The model's own table would be worked out for a lone structure too.
         let zeros = self.writer.rows_of(out, self.owners).fill(proto::int_tensor(&[1], &[0]));
         let of_elements = self.lengths.on(out).runs_over(&zeros);
-        part.route.iter().fold(of_elements, |owners, &table| owners.at(&self.writer.wire(out, table)))
+        let owners = part.route.iter().fold(of_elements, |owners, &table| owners.at(&self.writer.wire(out, table)));
+        Runs { sizes: self.zeros(out).add_at(&owners, &owners.all(1)), owners: Some(owners) }
     }
 
     fn zeros<'e>(&self, out: &'e Emitter<'e>) -> Wire<'e> {
@@ -146,6 +159,12 @@ impl<'a> Totals<'a> {
 
     fn reduced<'e>(&self, rows: &Wire<'e>) -> Wire<'e> {
         rows.along(&format!("Reduce{:?}", self.reduction), &[0])
+    }
+
+    /// For each row of `slots`, the total of the part's rows that it names. Runtimes reduce the first axis fastest.
+    fn reduced_slots<'e>(&self, part: &Part, slots: &Wire<'e>) -> Wire<'e> {
+        let by_rank = slots.op_with("Transpose", &[], vec![proto::ints("perm", &[1, 0])]);
+        self.reduced(&self.with_identity(slots.out, part).gather(&by_rank)).along("Squeeze", &[0])
     }
 
     fn combined<'e>(&self, totals: impl Iterator<Item = Wire<'e>>) -> Wire<'e> {
