@@ -322,3 +322,10 @@ fn images_of_any_size_come_from_folders_paths_or_tiles() {
     .unwrap();
     assert_eq!((tiled.ty(), shades(&tiled)), (ty("grid<real[1,10,10]> -> real"), [0., 1., 2., 3., 4., 5.].repeat(2)));
 }
+
+#[test]
+fn blank_lines_do_not_change_the_numbers_of_examples() {
+    let lines = "\n{\"items\": [1], \"target\": 0.5}\n\n".repeat(3);
+    let examples = all(&read(&[("t.jsonl", lines.as_bytes())], "train = 't.jsonl'").unwrap());
+    assert_eq!(houdini::data::Predictions::new(&"real".parse().unwrap(), vec![0.0; 3], &examples).ids, ["0", "1", "2"]);
+}

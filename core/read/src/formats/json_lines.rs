@@ -41,7 +41,7 @@ pub(super) fn read(path: &Path, hints: Hints) -> Result<Tables, DataError> {
             tables.items.push_named(line, &cells("", &Value::Object(object.clone())))?;
             continue;
         };
-        let id = ("@example".to_owned(), field("id").map_or_else(|| line.to_string(), text_of_value));
+        let id = ("@example".to_owned(), field("id").map_or_else(|| seen.len().to_string(), text_of_value));
         if let Some(earlier) = seen.insert(id.1.clone(), line) {
             return Err(error_at(path, line, format!("this is a duplicate: row {earlier} has the id {:?} too", id.1)));
         }
