@@ -59,7 +59,7 @@ fn a_model_takes_only_the_plain_inputs_that_its_program_needs() {
 }
 
 #[test]
-fn edges_may_come_in_any_order_and_lengths_that_do_not_add_up_fail_by_name() {
+fn edges_may_come_in_any_order_and_bad_lengths_and_edges_fail_by_name() {
     let (_folder, mut houdini, _) = trained("graph", "conv(mlp<real>) |> mean");
     let file = houdini.to_onnx("t", &ExportOptions::default()).unwrap().file;
     for runtime in [Runtime::Ort, Runtime::Tract] {
@@ -73,9 +73,25 @@ fn edges_may_come_in_any_order_and_lengths_that_do_not_add_up_fail_by_name() {
             ])
         };
         assert_eq!(run([0, 2, 1, 2, 2, 0], 3), run([2, 0, 1, 2, 0, 2], 3));
+        assert_mentions(run([1, 2, 1, 3, 2, 1], 3).unwrap_err(), &["second_column_of_edges", "counted_from_0"]);
+        assert_mentions(run([0, 2, -1, 2, 2, 0], 3).unwrap_err(), &["first_column_of_edges"]);
         if runtime == Runtime::Ort {
             assert_mentions(run([0; 6], 2).unwrap_err(), &["sizes_must_add_up"]);
         }
+    }
+}
+
+#[test]
+fn a_parent_outside_the_batch_fails_by_name() {
+    let (_folder, mut houdini, _) = trained("tree", "fold_up(mlp) |> root |> mlp");
+    let file = houdini.to_onnx("t", &ExportOptions::default()).unwrap().file;
+    for (runtime, parent) in [(Runtime::Ort, 2i64), (Runtime::Ort, -2), (Runtime::Tract, 2), (Runtime::Tract, -2)] {
+        let refusal = runtime.load("t", &file).unwrap().run(vec![
+            ("items", NdArray::new(&[2, 2], vec![0.5f32; 4])),
+            ("lengths", NdArray::vector(vec![2i64])),
+            ("parents", NdArray::vector(vec![-1, parent])),
+        ]);
+        assert_mentions(refusal.unwrap_err(), &["parents_must_hold_rows"]);
     }
 }
 

@@ -81,6 +81,14 @@ impl<'a> Emitter<'a> {
         })
     }
 
+    /// Adds a node that fails on bad input. Runtimes then print its name, which should say what is wrong.
+    pub fn check(&'a self, name: &str, op: &str, inputs: &[&str]) -> Wire<'a> {
+        if self.graph.borrow().node.iter().all(|node| node.output[0] != name) {
+            self.node(op, inputs, vec![name.into()], Vec::new());
+        }
+        self.wire(name)
+    }
+
     pub fn constant(&'a self, value: TensorProto) -> Wire<'a> {
         self.once(value.encode_to_vec(), "constant", |name| {
             self.graph.borrow_mut().initializer.push(TensorProto { name, ..value })

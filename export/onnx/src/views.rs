@@ -80,10 +80,7 @@ impl<'a> Layer<'a> {
         let (lengths, out) = (self.each_structure(), self.inputs.out);
         let excess = (&lengths.op("ReduceSum", &[]) - self.for_each_element(1).op("ReduceSum", &[])).op("Abs", &[]);
         let check = self.inputs.prefixed(self.depth, "sizes_must_add_up_to_the_number_of_elements");
-        if out.graph.borrow().node.iter().all(|node| node.output[0] != check) {
-            out.node("Gather", &[&out.ints(&[0]).name, &excess.name], vec![check.clone()], Vec::new());
-        }
-        &lengths + out.wire(&check)
+        &lengths + out.check(&check, "Gather", &[&out.ints(&[0]).name, &excess.name])
     }
 
     /// The structure that each element is in.
@@ -113,7 +110,12 @@ impl<'a> Layer<'a> {
 
     pub fn pointers(self, name: &str) -> Wire<'a> {
         let holds = "the row of each element's parent, counted across the batch, or -1 at a root";
-        self.array(name, &[self.inputs.axis(self.depth + 1)], holds)
+        self.elements_or_none(&self.array(name, &[self.inputs.axis(self.depth + 1)], holds))
+    }
+
+    /// An input whose numbers must each be an element's row, or -1.
+    fn elements_or_none(self, input: &Wire<'a>) -> Wire<'a> {
+        among(&input.number(-1).concat(&[&self.positions()], 0), &input.plus(1), &input.name)
     }
 
     /// The axis with a row for each entry of a view that comes in as pairs.
@@ -125,7 +127,12 @@ impl<'a> Layer<'a> {
     fn pairs(self, view: &str, grouping: Grouping, holds: &str) -> [Wire<'a>; 2] {
         let (source, axis) =
             (Source::Pairs { layer: self.depth, view: view.into(), grouping }, self.entries_axis(view));
-        halves(&self.inputs.declare(&axis.to_string(), source, Kind::Index, &[axis, Dim::Fixed(2)], holds))
+        let pairs = self.inputs.declare(&axis.to_string(), source, Kind::Index, &[axis, Dim::Fixed(2)], holds);
+        let [members, owners] = halves(&pairs);
+        [
+            among(&self.positions(), &members, &format!("first_column_of_{}", pairs.name)),
+            among(&self.groups(grouping), &owners, &format!("second_column_of_{}", pairs.name)),
+        ]
     }
 
     pub fn entries(self, view: &str, grouping: Grouping) -> Entries<'a> {
@@ -158,6 +165,7 @@ impl<'a> Layer<'a> {
                     "the row of each structure's one element in `{view}`, counted across the batch, or -1 if it is empty"
                 );
                 let members = self.inputs.declare(&name, source, Kind::Index, &[self.inputs.axis(self.depth)], &holds);
+                let members = self.elements_or_none(&members);
                 by_owner(members.clone(), members.is_present().or_padding(&members.rows().range()), true)
             }
             Some(Plain::Orphans(name)) => {
@@ -199,6 +207,14 @@ impl<'a> Layer<'a> {
             .fold(row.is_present(), |all, test| all.op("And", &[test]));
         is_inside.or_padding(&(&self.positions().plus(across) + &columns * columns.number(down)))
     }
+}
+
+/// The `allowed` number at each index. Any other index would read padding or another example, so it fails by name.
+fn among<'a>(allowed: &Wire<'a>, indices: &Wire<'a>, what: &str) -> Wire<'a> {
+    // A negative index would count from the end.
+    let indices = indices.is_present().select(indices, &indices.number(i32::MAX.into()));
+    let name = format!("{what}_must_hold_rows_of_the_batch_counted_from_0");
+    allowed.out.check(&name, "GatherElements", &[&allowed.name, &indices.name])
 }
 
 fn halves<'a>(pairs: &Wire<'a>) -> [Wire<'a>; 2] {
