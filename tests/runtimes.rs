@@ -4,7 +4,7 @@ use houdini::{
     card::{Card, FORMAT},
     conformance::try_random_programs,
     data::{Examples, NdArray},
-    lang::Registry,
+    lang::{Context, Operator, Registry, Value},
     onnx::Export,
     run::{Model, Runtime},
 };
@@ -146,4 +146,13 @@ fn attention_agrees_where_no_element_is_relevant() {
     let lists = [unlabelled(arrays_of(&vec![Shape::List(2); 120], NdArray::vector(pairs.collect())))];
     let means = in_every_runtime(&untrained("attend(linear<bool>)", &lists[0], "real", &registry()), &lists);
     assert!(means[0].is_sorted(), "{means:?}");
+}
+
+#[test]
+fn a_shut_gate_lets_nothing_of_a_large_value_through() {
+    let shut = |cx: &Context| Value::from(cx.input(0).tensor().negate().sigmoid() * cx.input(0).tensor());
+    let mut registry = registry();
+    registry.add(Operator::primitive("shut", "real -> real", shut).into()).unwrap();
+    let lists = [unlabelled(arrays_of(&[Shape::List(2)], NdArray::vector(vec![1e6f32, 1e30])))];
+    assert_eq!(in_every_runtime(&untrained("map(shut)", &lists[0], "list<real>", &registry), &lists)[0], [0.0; 2]);
 }

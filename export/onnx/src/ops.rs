@@ -1,7 +1,5 @@
 //! Each tensor operation of the IR, in ONNX.
 
-use std::collections::HashSet;
-
 use houdini_lang::ir::{Binary, Id, Op, Unary};
 use tract_onnx::pb::tensor_proto::DataType;
 
@@ -26,7 +24,8 @@ impl Writer<'_> {
         };
         match (&node.op, &operands[..]) {
             (Op::Constant(array), []) => out.constant(proto::float_tensor(array.shape(), array.values())),
-            (Op::Unary(Unary::Sigmoid), [x]) if self.is_magnified(id) => {
+            // The runtimes' own `Sigmoid` is right only to about 1e-7, which a product or quotient can magnify.
+            (Op::Unary(Unary::Sigmoid), [x]) if !self.only_gates_tanh(id) => {
                 (&x.op("Neg", &[]).op("Exp", &[]) + out.floats(&[1], 1.0)).op("Reciprocal", &[])
             }
             // The IR's names for these are ONNX's.
@@ -92,22 +91,10 @@ impl Writer<'_> {
         }
     }
 
-    /// Whether a value can reach a divisor, a logarithm or a root without passing through a layer. Its digits then
-    /// count however small it is, and the runtimes' `Sigmoid` is right only to the nearest 1e-7.
-    fn is_magnified(&self, id: Id) -> bool {
-        let (mut reached, mut next) = (HashSet::from([id]), vec![id]);
-        while let Some(value) = next.pop() {
-            for (reader, node) in self.readers(value) {
-                match node.op {
-                    Op::Binary(Binary::Div) if node.operands[1] == value => return true,
-                    Op::Unary(Unary::Log | Unary::Sqrt) => return true,
-                    Op::Linear | Op::Conv2d { .. } => {}
-                    // What a step returns, the next one reads.
-                    Op::Scan => next.extend([reader, node.operands[0]].into_iter().filter(|&it| reached.insert(it))),
-                    _ => next.extend(reached.insert(reader).then_some(reader)),
-                }
-            }
-        }
-        false
+    /// Whether a value is only multiplied by a `Tanh`, which cannot magnify its error.
+    fn only_gates_tanh(&self, id: Id) -> bool {
+        let is_tanh = |&operand: &Id| self.graph[operand].op == Op::Unary(Unary::Tanh);
+        self.readers(id).all(|(_, node)| node.op == Op::Binary(Binary::Mul) && node.operands.iter().any(is_tanh))
+            && !self.graph.outputs().contains(&id)
     }
 }

@@ -55,6 +55,9 @@ fn simplify(graph: &mut Graph, op: &Op, operands: &[Id], is_sole_reader: bool) -
                 Binary::Add | Binary::Mul | Binary::Min | Binary::Max if is_idle(y, x) => return Ok(Some(y)),
                 Binary::Mul => (x, Some(y), None),
                 Binary::Add => (x, None, Some(y)),
+                Binary::Sub if graph.constant(y).is_some() => {
+                    (x, None, graph.folded(&Op::Unary(Unary::Neg), &[y]).transpose()?)
+                }
                 _ => return Ok(None),
             }
         }
