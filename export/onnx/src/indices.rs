@@ -85,6 +85,11 @@ impl<'a> Wire<'a> {
         self.op("CumSum", &[&self.out.int(0)])
     }
 
+    /// A vector of this shape of one axis, filled with `value`.
+    pub fn copies_of(&self, value: i64) -> Self {
+        self.fill(proto::int_tensor(&[1], &[value]))
+    }
+
     /// 0, 1, and so on, up to this shape of one axis.
     pub fn range(&self) -> Self {
         self.out.int(0).op("Range", &[&self.along("Squeeze", &[0]), &self.out.int(1)])

@@ -6,7 +6,7 @@ use tract_onnx::pb::tensor_proto::DataType;
 use crate::{
     emitter::{Emitter, Wire},
     proto,
-    reduce::scatter,
+    reduce::{scatter, scatter_padded},
     writer::Writer,
 };
 
@@ -18,10 +18,6 @@ impl Writer<'_> {
         let operands: Vec<Wire<'e>> = node.operands.iter().map(|&operand| self.wire(out, operand)).collect();
         let with =
             |op: &str, attributes| operands[0].op_with(op, &operands[1..].iter().collect::<Vec<_>>(), attributes);
-        let scatter = |reduction, x: &Wire<'e>, indices: &Wire<'e>, rows: &Wire<'e>| match reduction {
-            None => x.op("ScatterND", &[&indices.column(), rows]),
-            Some(reduction) => scatter(reduction, x, indices, rows, &row_shape(id)),
-        };
         match (&node.op, &operands[..]) {
             (Op::Constant(array), []) => out.constant(proto::float_tensor(array.shape(), array.values())),
             // The runtimes' own `Sigmoid` is right only to about 1e-7, which a product or quotient can magnify.
@@ -65,7 +61,7 @@ impl Writer<'_> {
                 with("Transpose", vec![proto::ints("perm", &axes)])
             }
             // tract refuses some forms of Expand over a symbolic size.
-            (Op::Expand, [x, _]) => &self.filled(out, node.operands[1], &row_shape(id), 0.0).on(out) + x,
+            (Op::Expand, [x, _]) => &self.filled(out, node.operands[1], &row_shape(id), 0.0) + x,
             (Op::Gather, [x, indices])
                 if self.has_spare_row(node.operands[0]) || graph[node.operands[1]].op == Op::ToIndex =>
             {
@@ -77,10 +73,10 @@ impl Writer<'_> {
                 x.along("Reshape", &[&[-1], &proto::sizes(&row_shape(id))[..]].concat()).gather(places)
             }
             (Op::Scatter(reduction), [x, indices, rows]) if self.has_spare_row(id) => {
-                scatter(*reduction, x, indices, rows)
+                scatter(*reduction, x, indices, rows, &row_shape(id))
             }
             (Op::Scatter(reduction), [x, indices, rows]) => {
-                scatter(*reduction, &x.then_row(&row_shape(id), 0.0), indices, rows).slice(0, 0, -1)
+                scatter_padded(*reduction, x, indices, rows, &row_shape(id))
             }
             (Op::SegmentReduce(reduction), _) => self.segment_reduce(out, id, *reduction),
             (Op::Calibrate(_), [x, scale, shift]) => &(x * scale) + shift,

@@ -16,14 +16,11 @@ impl Writer<'_> {
             return totals.emit(out);
         }
         let [rows, owners, like] = self.graph[id].operands[..] else { unreachable!("it has three operands") };
-        let (shape, has_holes) = (self.row_shape(id), self.holes.contains(&owners));
-        let (start, rows) = (self.filled(out, like, &shape, reduction.identity()), self.wire(out, rows));
-        let owners = self.wire(self.home(out, owners), owners);
-        if has_holes {
-            scatter(reduction, &start.then_row(&shape, 0.0).on(out), &owners, &rows, &shape).slice(0, 0, -1)
-        } else {
-            scatter(reduction, &start.on(out), &owners, &rows, &shape)
-        }
+        let (shape, scatter) =
+            (self.row_shape(id), if self.holes.contains(&owners) { scatter_padded } else { scatter });
+        let (start, owners) =
+            (self.filled(out, like, &shape, reduction.identity()), self.wire(self.home(out, owners), owners));
+        scatter(Some(reduction), &start, &owners, &self.wire(out, rows), &shape)
     }
 }
 
@@ -35,16 +32,28 @@ pub(crate) fn pairwise(reduction: Reduction) -> Binary {
     }
 }
 
-/// `x` with each of `rows` reduced into the row at its index, where -1 means the last. `shape` is that of a row.
-///
-/// ONNX Runtime's `ScatterND` loses updates when its threads meet at one row, so this goes number by number.
-pub(crate) fn scatter<'e>(
-    reduction: Reduction,
+/// Like [`scatter`], where an index of -1 changes nothing.
+pub(crate) fn scatter_padded<'e>(
+    reduction: Option<Reduction>,
     x: &Wire<'e>,
     indices: &Wire<'_>,
     rows: &Wire<'_>,
     shape: &[usize],
 ) -> Wire<'e> {
+    scatter(reduction, &x.then_row(shape, 0.0), indices, rows, shape).slice(0, 0, -1)
+}
+
+/// `x` with each of `rows` put or reduced into the row at its index, where -1 means the last. `shape` is that of a row.
+///
+/// ONNX Runtime's `ScatterND` loses updates when its threads meet at one row, so a reduction goes number by number.
+pub(crate) fn scatter<'e>(
+    reduction: Option<Reduction>,
+    x: &Wire<'e>,
+    indices: &Wire<'_>,
+    rows: &Wire<'_>,
+    shape: &[usize],
+) -> Wire<'e> {
+    let Some(reduction) = reduction else { return x.op("ScatterND", &[&indices.column(), rows]) };
     let name = format!("{:?}", pairwise(reduction)).to_lowercase();
     let width = shape.iter().product::<usize>() as i64;
     let places = match width {

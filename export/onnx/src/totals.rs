@@ -134,7 +134,7 @@ impl<'a> Totals<'a> {
             let grouped = Grouped::of_runs(runs.sizes.on(out)).sorted_by(owners.as_ref());
             let pieces = grouped.cut(&out.ints(&[PIECE]), Wire::range);
             let rows = self.reduced_slots(part, &pieces.grouped.slots(&out.ints(&Vec::from_iter(0..PIECE))));
-            scatter(self.reduction, &totals, &pieces.owners, &rows, &self.shape)
+            scatter(Some(self.reduction), &totals, &pieces.owners, &rows, &self.shape)
         })
     }
 
@@ -143,14 +143,14 @@ impl<'a> Totals<'a> {
             return Runs { sizes: self.lengths.on(out), owners: None };
         }
         // The model's own table would be worked out for a lone structure too.
-        let zeros = self.writer.rows_of(out, self.owners).fill(proto::int_tensor(&[1], &[0]));
+        let zeros = self.writer.rows_of(out, self.owners).copies_of(0);
         let of_elements = self.lengths.on(out).runs_over(&zeros);
         let owners = part.route.iter().fold(of_elements, |owners, &table| owners.at(&self.writer.wire(out, table)));
         Runs { sizes: self.zeros(out).add_at(&owners, &owners.all(1)), owners: Some(owners) }
     }
 
     fn zeros<'e>(&self, out: &'e Emitter<'e>) -> Wire<'e> {
-        self.lengths.on(out).rows().fill(proto::int_tensor(&[1], &[0]))
+        self.lengths.on(out).rows().copies_of(0)
     }
 
     fn with_identity<'e>(&self, out: &'e Emitter<'e>, part: &Part) -> Wire<'e> {

@@ -6,7 +6,7 @@ use houdini_lang::{
     ir::{Dim, Kind, Table},
 };
 
-use crate::{emitter::Wire, inputs::Inputs, proto};
+use crate::{emitter::Wire, inputs::Inputs};
 
 /// A view as two vectors with a number for each entry.
 pub(crate) struct Entries<'a> {
@@ -64,7 +64,7 @@ impl<'a> Layer<'a> {
     }
 
     fn for_each_element(self, value: i64) -> Wire<'a> {
-        self.each_element().rows().fill(proto::int_tensor(&[1], &[value]))
+        self.each_element().rows().copies_of(value)
     }
 
     pub fn positions(self) -> Wire<'a> {

@@ -169,8 +169,8 @@ impl Writer<'_> {
     /// A row of `shape`, filled with `value`, for each row of `like`.
     ///
     /// Inside a loop, tract knows only the sizes of the tensors that the loop reads, so it is made outside.
-    pub fn filled<'e>(&'e self, out: &'e Emitter<'e>, like: Id, shape: &[usize], value: f32) -> Wire<'e> {
-        self.rows_of(self.home(out, like), like).filled_rows(shape, value)
+    pub fn filled<'e>(&self, out: &'e Emitter<'e>, like: Id, shape: &[usize], value: f32) -> Wire<'e> {
+        self.rows_of(self.home(out, like), like).filled_rows(shape, value).on(out)
     }
 
     /// The layer for whose elements `table` says which structure they are in, if it is such a table.
